@@ -1,4 +1,10 @@
-# Tests of what the compiler makes of the headers. check_packages.sh is CI's to run.
+# Tests of Tandem as a user meets it: a program, the manual, and what the compiler makes of the
+# headers. check_packages.sh is CI's to run.
+
+add_executable(barnes-hut)
+tandem_kernel_sources(barnes-hut barnes_hut.cpp)
+target_link_libraries(barnes-hut PRIVATE tandem::tandem)
+add_test(NAME barnes-hut COMMAND barnes-hut)
 
 find_package(TBB REQUIRED)
 
@@ -14,6 +20,11 @@ function(tandem_refusal name macro message)
 endfunction()
 
 if(TANDEM_BACKEND STREQUAL "host")
+  foreach(device host:discrete host:discrete:32)
+    string(REPLACE : - name barnes-hut-${device})
+    add_test(NAME ${name} COMMAND barnes-hut)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT TANDEM_DEVICE=${device})
+  endforeach()
   add_test(NAME refuses-nothing-else COMMAND ${compile} COMMAND_EXPAND_LISTS)
   tandem_refusal(virtual-in-heap VIRTUAL_IN_HEAP "virtual functions cannot be shared")
   tandem_refusal(virtual-in-view VIRTUAL_IN_VIEW "virtual functions cannot be shared")
