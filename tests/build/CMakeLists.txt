@@ -1,6 +1,8 @@
 # Tests of Tandem as a user meets it: a program, the manual, and what the compiler makes of the
 # headers. check_packages.sh is CI's to run.
 
+add_subdirectory(manual)
+
 add_executable(barnes-hut)
 tandem_kernel_sources(barnes-hut barnes_hut.cpp)
 target_link_libraries(barnes-hut PRIVATE tandem::tandem)

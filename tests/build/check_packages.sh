@@ -17,20 +17,6 @@ fail() {
 
 quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log" >&2 && fail "this failed: $*"; }; }
 
-# Writes each cpp block that has a `main` to DIR/PAGE-N.cpp: extract_programs DIR PAGE...
-extract_programs() {
-  mkdir "$1"
-  cp tests/build/consumer/CMakeLists.txt "$1"
-  awk -v dir="$1" '
-    FNR == 1 { page = FILENAME; gsub(/.*\/|\.md$/, "", page); number = 0 }
-    inside && /^```/ {
-      inside = 0
-      if (code ~ /int main\(/) printf "%s", code > (dir "/" page "-" number ".cpp")
-    }
-    inside { code = code $0 "\n" }
-    /^```cpp/ { inside = 1; number++; code = "#line " FNR + 1 " \"" FILENAME "\"\n" }' "${@:2}"
-}
-
 # consume HOW PROJECT CMAKE_OPTION...
 consume() {
   local dir=$work/build-$1 source programs=()
@@ -48,7 +34,8 @@ consume() {
   echo "$backend, $1: built and ran ${programs[*]}"
 }
 
-extract_programs "$work/manual" README.md docs/*.md
+tests/build/manual/extract.sh "$work/manual"
+cp tests/build/consumer/CMakeLists.txt "$work/manual"
 [[ -e $work/manual/README-1.cpp ]] || fail "the README's first cpp block is not a whole program"
 mkdir "$work/first"
 cp "$work/manual"/{CMakeLists.txt,README-1.cpp} "$work/first"
