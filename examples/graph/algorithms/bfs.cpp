@@ -35,13 +35,13 @@ struct ClaimNeighbours : Traversal {
   Depth level;
 
   TANDEM_KERNEL bool is_on_scratch() const { return depths.is_scratch(); }
+  const Depth* gathered() const { return depths.data(); }
   TANDEM_KERNEL State begin(Vertex) const { return {}; }
 
   template <class Sink>
   TANDEM_KERNEL bool visit(State&, Vertex target, double, Sink& sink) const {
-    const auto depth = depths.atomic(target);
-    Depth seen = depth.load(relaxed);
-    if (seen == unreached && depth.compare_exchange(seen, level, relaxed)) {
+    Depth seen = depths.atomic(target).load(relaxed);
+    if (seen == unreached && depths.atomic(target).compare_exchange(seen, level, relaxed)) {
       sink.template push<List::next>(target);
     }
     return false;
@@ -121,7 +121,7 @@ std::span<const Depth> Bfs::run(Vertex source) {
 
   Run run{engine_, {.reversed = true}};
   visit_each(run, vertices, StartSearch{source, depths_.data(run), frontier_.data(run)});
-  Outcome front{.next = 1, .slots = graph.arcs().rows().open(source).slots()};
+  Outcome front{.next = 1, .slots = graph.arcs().slots(source)};
   std::uint64_t unexplored = run.slots();
   for (Depth level = 0; front.next != 0;) {
     if (run.choose_side(front.slots)) {

@@ -36,6 +36,7 @@ struct GatherShares : Traversal {
   tandem::ArrayView<double> sums;
 
   TANDEM_KERNEL bool is_on_scratch() const { return sums.is_scratch(); }
+  const double* gathered() const { return shares; }
   TANDEM_KERNEL State begin(Vertex vertex) const { return {vertex, 0}; }
 
   template <class Sink>

@@ -44,16 +44,16 @@ struct RelaxArcs : Traversal {
   TANDEM_KERNEL bool is_on_scratch() const {
     return distances.is_scratch() && queued_in.is_scratch();
   }
+  const double* gathered() const { return distances.data(); }
   TANDEM_KERNEL double begin(Vertex vertex) const { return distances.atomic(vertex).load(relaxed); }
 
   template <class Sink>
   TANDEM_KERNEL bool visit(double so_far, Vertex target, double weight, Sink& sink) const {
     const double offer = so_far + weight;
-    const auto distance = distances.atomic(target);
-    double known = distance.load(relaxed);
+    double known = distances.atomic(target).load(relaxed);
     do {
       if (known <= offer) return false;
-    } while (!distance.compare_exchange(known, offer, relaxed));
+    } while (!distances.atomic(target).compare_exchange(known, offer, relaxed));
     if (offer >= horizon) {
       if (known == infinity) sink.template push<List::later>(target);
     } else if (queued_in.atomic(target).exchange(round, relaxed) != round) {
@@ -130,7 +130,7 @@ std::span<const double> Sssp::run(Vertex source) {
   Run run{engine_, {.weights = true}};
   visit_each(run, vertices,
              StartPaths{source, distances_.data(run), queued_in_.data(run), near_.data(run)});
-  Outcome front{.next = 1, .slots = graph.arcs().rows().open(source).slots()};
+  Outcome front{.next = 1, .slots = graph.arcs().slots(source)};
   Horizon horizon{graph};
   std::uint64_t pile = 0;
   std::uint32_t round = 0;

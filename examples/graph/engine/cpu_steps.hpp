@@ -1,10 +1,12 @@
 #pragma once
 
-// Steps on CPU threads. Rows are opened in batches, so that their cache misses overlap, and a hub's
-// row is divided among threads.
+// Steps on CPU threads. Rows are opened in batches and their targets' values are fetched ahead, so
+// that cache misses overlap. A hub's row is divided among threads.
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "graph/engine/step.hpp"
 #include "graph/structure/ranges.hpp"
@@ -81,10 +83,15 @@ struct CpuTraversal {
       }
       for (std::size_t k = 0; k < count; ++k) {
         opened[k] = rows.open(vertices[k]);
-        __builtin_prefetch(opened[k].targets);
-        if (Op::reads_weights) __builtin_prefetch(opened[k].weights);
+        prefetch_slot(opened[k], 0);
       }
-      for (std::size_t k = 0; k < count; ++k) {
+      for (std::size_t k = 0, fetched = 0, waiting = 0; k < count; ++k) {
+        // Many short rows may be needed to stay far enough ahead.
+        for (; gathers && fetched < count && waiting < opened[k].size + values_ahead; ++fetched) {
+          prefetch_start(opened[fetched]);
+          waiting += opened[fetched].size;
+        }
+        if (gathers) waiting -= opened[k].size;
         if (opened[k].size != 0) scan_row(vertices[k], opened[k], sink);
         slots += opened[k].slots();
       }
@@ -102,6 +109,36 @@ struct CpuTraversal {
   }
 
  private:
+  static constexpr bool gathers = std::is_pointer_v<decltype(std::declval<Op>().gathered())>;
+  static constexpr std::uint32_t line_slots = 16;
+  static constexpr std::uint32_t values_ahead = 4 * line_slots;
+  static constexpr std::uint32_t slots_ahead = 12 * line_slots;
+
+  /// What `scan` needs before its own prefetches have caught up.
+  void prefetch_start(const Row& row) const {
+    if constexpr (gathers) {
+      for (std::uint32_t slot = line_slots; slot < std::min(row.size, slots_ahead);
+           slot += line_slots) {
+        prefetch_slot(row, slot);
+      }
+      prefetch_values(row, 0, std::min(row.size, values_ahead));
+    }
+  }
+
+  void prefetch_slot(const Row& row, std::size_t slot) const {
+    __builtin_prefetch(row.targets + slot);
+    if (Op::reads_weights) rows.prefetch_weight(row, slot);
+  }
+
+  void prefetch_values(const Row& row, std::size_t first, std::size_t last) const {
+    const auto* values = op.gathered();
+    if (values == nullptr) return;
+    for (std::size_t slot = first; slot < last; ++slot) {
+      // To the second level, which can have more misses under way than the first.
+      __builtin_prefetch(values + row.targets[slot], 0, 2);
+    }
+  }
+
   void scan_row(Vertex vertex, Row row, ThreadSink& sink) const {
     for (const bool whole = row.rest == 0;; row = rows.next(row)) {
       const std::uint32_t own = std::min(row.size, most_thread_slots);
@@ -125,9 +162,16 @@ struct CpuTraversal {
             ThreadSink& sink) const {
     auto state = op.begin(vertex);
     bool enough = false;
-    for (std::size_t slot = first; slot < last && !enough; ++slot) {
-      const double weight = Op::reads_weights ? rows.weight(row, std::uint32_t(slot)) : 0;
-      enough = op.visit(state, row.targets[slot], weight, sink);
+    for (std::size_t slot = first; slot < last && !enough;) {
+      const std::size_t end = gathers ? std::min(slot + line_slots, last) : last;
+      if constexpr (gathers) {
+        if (slot + slots_ahead < last) prefetch_slot(row, slot + slots_ahead);
+        prefetch_values(row, slot + values_ahead, std::min(end + values_ahead, last));
+      }
+      for (; slot < end && !enough; ++slot) {
+        const double weight = Op::reads_weights ? rows.weight(row, std::uint32_t(slot)) : 0;
+        enough = op.visit(state, row.targets[slot], weight, sink);
+      }
     }
     op.end(state, tandem::Wave{1}, whole);
     return enough;

@@ -64,6 +64,7 @@ Engine::Engine(LinkedGraph& graph, Mode mode, EngineOptions options)
       device_{graph.heap().device()},
       mode_{mode},
       options_{std::move(options)},
+      first_side_{first_side(mode)},
       flat_out_{graph, Direction::out, device_},
       flat_in_{graph, Direction::in, device_},
       host_counters_{device_},
@@ -84,7 +85,8 @@ std::size_t Engine::apply(std::span<const Update> updates, Vertex vertices) {
   return missing;
 }
 
-Run::Run(Engine& engine, Needs needs) : engine_{engine}, side_{first_side(engine.mode_)} {
+Run::Run(Engine& engine, Needs needs)
+    : engine_{engine}, side_{engine.first_side_}, at_start_{engine.activity_} {
   if (uses_flat_copy(engine.mode_)) update_flat_copies(needs);
   engine.enter(Stage::compute);
   reset_tally();
@@ -157,6 +159,13 @@ void Run::finish() {
   wait();
   finished_ = true;
   if (lease_) lease_->end();
+  if (engine_.mode_ == Mode::automatic) {
+    // A run that starts where it will do its work never has to move its values.
+    const Activity& now = engine_.activity_;
+    const bool mostly_device =
+        now.device_slots - at_start_.device_slots > now.cpu_slots - at_start_.cpu_slots;
+    engine_.first_side_ = mostly_device ? Side::device : Side::cpu;
+  }
   if (engine_.scanned_) {
     const std::vector<std::uint64_t> counts = engine_.scanned_->read();
     engine_.activity_.device_slots = std::reduce(counts.begin(), counts.end());
@@ -200,10 +209,10 @@ Outcome Run::conclude(const Lists& lists, bool reports) {
     wait();
     return engine_.report_[0];
   }
-  const Rows rows = graph().arcs().rows();
+  const Adjacency& arcs = graph().arcs();
   for_ranges(counters.counts[Tally::next], 4096, [&](std::size_t first, std::size_t last) {
     std::uint64_t slots = 0;
-    for (std::size_t i = first; i < last; ++i) slots += rows.open(lists.next[i]).slots();
+    for (std::size_t i = first; i < last; ++i) slots += arcs.slots(lists.next[i]);
     counters.counts.atomic(Tally::slots).fetch_add(slots, relaxed);
   });
   return counters.take();

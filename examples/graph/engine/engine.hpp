@@ -91,6 +91,7 @@ class Engine {
   tandem::Device device_;
   Mode mode_;
   EngineOptions options_;
+  Side first_side_;  ///< Where the next run starts.
   Activity activity_;
   FlatCopy flat_out_;
   FlatCopy flat_in_;
@@ -160,6 +161,7 @@ class Run {
 
   Engine& engine_;
   Side side_;
+  Activity at_start_;
   std::uint64_t regret_ = 0;  ///< In slots: what staying on this side has cost lately.
   std::optional<tandem::Lease> lease_;
   bool finished_ = false;

@@ -12,6 +12,7 @@
 #include <tandem/wave.hpp>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
@@ -104,6 +105,10 @@ struct Traversal {
 
   /// Whether to open the vertex's row at all.
   TANDEM_KERNEL bool wants(Vertex) const { return true; }
+
+  /// For CPU threads: the array that `visit` reads at each target, so that they can fetch ahead.
+  /// Null suits one that stays in the cache, or a scan that usually ends early.
+  std::nullptr_t gathered() const { return nullptr; }
 
   /// Collective, after the lanes have scanned a piece or, if `whole`, all of the row.
   template <class State>

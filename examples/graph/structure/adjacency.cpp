@@ -1,6 +1,8 @@
 #include "graph/structure/adjacency.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "graph/structure/slot_table.hpp"
 
@@ -13,6 +15,12 @@ std::size_t block_alignment(const Link& link, Weights weights) {
   if (link.size >= 128) return 128;
   if (link.size >= 8 && link.size % 8 == 0) return 32;
   return link.bytes(weights) > 8 ? 16 : 8;
+}
+
+/// Where a block like this one is kept for reuse, or null if it is too large for that.
+Change::Spares* spares_for(const Link& link, Change& change) {
+  const bool is_small = link.size <= SlotTable::most_packed && link.rest == 0;
+  return is_small ? &change.spares.at(link.size / 4) : nullptr;
 }
 
 }  // namespace
@@ -41,9 +49,9 @@ void Adjacency::grow_to(Vertex count) {
   if (count > books_.size()) books_.resize(count);
 }
 
-void Adjacency::assign(Vertex vertex, std::span<const Arc> arcs, Extent& change) {
+void Adjacency::assign(Vertex vertex, std::span<const Arc> arcs, Change& change) {
   const auto degree = std::uint32_t(arcs.size());
-  const Link link = allocate(vertex, SlotTable::size_for(degree), {});
+  const Link link = allocate(vertex, SlotTable::size_for(degree), {}, change);
   const SlotTable table{vertex, link, weights_};
   for (const Arc& arc : arcs) table.put(table.probe(arc.to), arc.to, arc.weight);
   replace(vertex, link, change);
@@ -51,13 +59,13 @@ void Adjacency::assign(Vertex vertex, std::span<const Arc> arcs, Extent& change)
   books_[vertex] = {degree, degree};
 }
 
-void Adjacency::copy(Vertex vertex, const Adjacency& other, Extent& change) {
-  replace(vertex, copy_chain(vertex, other.links_[vertex], other.weights_), change);
+void Adjacency::copy(Vertex vertex, const Adjacency& other, Change& change) {
+  replace(vertex, copy_chain(vertex, other.links_[vertex], other.weights_, change), change);
   books_[vertex] = other.books_[vertex];
   change.arcs += degree(vertex);
 }
 
-void Adjacency::insert(Vertex from, Vertex to, double weight, Extent& change) {
+void Adjacency::insert(Vertex from, Vertex to, double weight, Change& change) {
   Place place = locate(from, to);
   if (place.found) {
     if (weights_ == Weights::none) return;
@@ -76,7 +84,7 @@ void Adjacency::insert(Vertex from, Vertex to, double weight, Extent& change) {
   SlotTable{from, place.link, weights_}.put(place.slot, to, weight);
 }
 
-bool Adjacency::erase(Vertex from, Vertex to, Extent& change) {
+bool Adjacency::erase(Vertex from, Vertex to, Change& change) {
   const auto [link, slot, found] = locate(from, to);
   if (!found) return false;
   const std::uint32_t last = SlotTable{from, link, weights_}.remove(slot);
@@ -95,10 +103,13 @@ bool Adjacency::erase(Vertex from, Vertex to, Extent& change) {
   return true;
 }
 
-void Adjacency::account(const Extent& change) {
+void Adjacency::settle(const Change& change) {
+  for (const Change::Spares& spares : change.spares) {
+    for (const Link& link : std::span{spares.links}.first(spares.count)) deallocate(link);
+  }
   // Relaxed: the batch's end joins its threads.
-  std::atomic_ref{extent_.arcs}.fetch_add(change.arcs, std::memory_order_relaxed);
-  std::atomic_ref{extent_.slots}.fetch_add(change.slots, std::memory_order_relaxed);
+  std::atomic_ref{arcs_}.fetch_add(change.arcs, std::memory_order_relaxed);
+  std::atomic_ref{slots_}.fetch_add(change.slots, std::memory_order_relaxed);
 }
 
 void Adjacency::prefetch_vertex(Vertex vertex) const {
@@ -113,7 +124,7 @@ void Adjacency::prefetch_arc(Vertex from, Vertex to) const {
   const std::uint32_t slot = table.home(to);
   heap_.prefetch_edit(link.block + slot);
   // A run of taken slots often reaches into the next cache line.
-  __builtin_prefetch(link.block + std::min(slot + 16, link.size - 1), 1);
+  __builtin_prefetch(link.block + std::min(slot + 12, link.size - 1), 1);
   if (link.rest != 0) __builtin_prefetch(&table.next());
   if (weights_ != Weights::none) heap_.prefetch_edit(table.weights() + slot * bytes_of(weights_));
 }
@@ -134,21 +145,26 @@ Adjacency::Place Adjacency::locate(Vertex from, Vertex to) const {
 }
 
 /// A vacant block in front of `older`. The heap marks what it allocates.
-Link Adjacency::allocate(Vertex vertex, std::uint32_t size, const Link& older) {
+Link Adjacency::allocate(Vertex vertex, std::uint32_t size, const Link& older, Change& change) {
   if (size == 0) return {};
   Link link{nullptr, size, older.size + older.rest};
-  link.block =
-      static_cast<Vertex*>(heap_.allocate(link.bytes(weights_), block_alignment(link, weights_)));
+  if (Change::Spares* spares = spares_for(link, change); spares != nullptr && spares->count != 0) {
+    link = spares->links.at(--spares->count);
+    mark(link, 0, size - 1);
+  } else {
+    link.block =
+        static_cast<Vertex*>(heap_.allocate(link.bytes(weights_), block_alignment(link, weights_)));
+  }
   const SlotTable table{vertex, link, weights_};
   table.clear();
   if (link.rest != 0) table.next() = older;
   return link;
 }
 
-Link Adjacency::copy_chain(Vertex vertex, const Link& link, Weights theirs) {
+Link Adjacency::copy_chain(Vertex vertex, const Link& link, Weights theirs, Change& change) {
   const SlotTable from{vertex, link, theirs};
-  const Link older = link.rest != 0 ? copy_chain(vertex, from.next(), theirs) : Link{};
-  const Link copied = allocate(vertex, link.size, older);
+  const Link older = link.rest != 0 ? copy_chain(vertex, from.next(), theirs, change) : Link{};
+  const Link copied = allocate(vertex, link.size, older, change);
   const SlotTable to{vertex, copied, weights_};
   std::copy_n(from.targets(), link.size, to.targets());
   if (weights_ != Weights::none) {
@@ -159,29 +175,38 @@ Link Adjacency::copy_chain(Vertex vertex, const Link& link, Weights theirs) {
   return copied;
 }
 
-void Adjacency::release(Vertex vertex, Link link) {
+void Adjacency::release(Vertex vertex, Link link, Change& change) {
   while (link.size != 0) {
     const Link older = link.rest != 0 ? SlotTable{vertex, link, weights_}.next() : Link{};
-    heap_.deallocate(link.block, link.bytes(weights_), block_alignment(link, weights_));
+    Change::Spares* spares = spares_for(link, change);
+    if (spares != nullptr && spares->count < spares->links.size()) {
+      spares->links.at(spares->count++) = link;
+    } else {
+      deallocate(link);
+    }
     link = older;
   }
 }
 
+void Adjacency::deallocate(const Link& link) {
+  heap_.deallocate(link.block, link.bytes(weights_), block_alignment(link, weights_));
+}
+
 /// A full block stays where it is, and so is not sent again, while a smaller one is linked in
 /// front. Once that fills too they merge, which keeps chains short and updates O(1) on average.
-void Adjacency::make_room(Vertex vertex, Extent& change) {
+void Adjacency::make_room(Vertex vertex, Change& change) {
   const Link front = links_[vertex];
   if (front.size < SlotTable::most_packed || front.rest != 0) {
     return rebuild(vertex, SlotTable::size_for(degree(vertex) + 1), change);
   }
-  const Link added = allocate(vertex, SlotTable::size_for(degree(vertex) / 4), front);
+  const Link added = allocate(vertex, SlotTable::size_for(degree(vertex) / 4), front, change);
   heap_.edit(&links_[vertex]) = added;
   books_[vertex].in_front = 0;
   change.slots += added.size;
 }
 
-void Adjacency::rebuild(Vertex vertex, std::uint32_t size, Extent& change) {
-  const Link link = allocate(vertex, size, {});
+void Adjacency::rebuild(Vertex vertex, std::uint32_t size, Change& change) {
+  const Link link = allocate(vertex, size, {}, change);
   const SlotTable table{vertex, link, weights_};
   rows().for_each_arc(vertex,
                       [&](Vertex to, double weight) { table.put(table.probe(to), to, weight); });
@@ -189,10 +214,10 @@ void Adjacency::rebuild(Vertex vertex, std::uint32_t size, Extent& change) {
   books_[vertex].in_front = degree(vertex);
 }
 
-void Adjacency::replace(Vertex vertex, const Link& link, Extent& change) {
+void Adjacency::replace(Vertex vertex, const Link& link, Change& change) {
   const Link old = std::exchange(heap_.edit(&links_[vertex]), link);
   change.slots += std::int64_t{link.size} + link.rest - old.size - old.rest;
-  release(vertex, old);
+  release(vertex, old, change);
 }
 
 /// Marks the slots from `first` to `last`, both included.

@@ -11,6 +11,7 @@
 #include <numeric>
 #include <string>
 
+#include "graph/structure/huge_pages.hpp"
 #include "graph/structure/ranges.hpp"
 
 namespace graph {
@@ -20,9 +21,14 @@ constexpr std::size_t build_grain = 1024;
 
 /// Fills `lists` with the list's edges as they are, reversed, or both.
 void fill_lists(Adjacency& lists, const EdgeList& list, bool forward, bool reversed) {
+  HugeVector<std::uint64_t> starts(std::size_t{list.vertices} + 1);
   const auto for_each_arc = [&](const auto& visit) {
     for_ranges(list.edges.size(), 16 * build_grain, [&](std::size_t first, std::size_t last) {
+      constexpr std::size_t ahead = 16;
       for (std::size_t edge = first; edge < last; ++edge) {
+        const Edge later = list.edges[std::min(edge + ahead, last - 1)];
+        if (forward) __builtin_prefetch(&starts[later.from], 1);
+        if (reversed) __builtin_prefetch(&starts[later.to], 1);
         const auto [from, to] = list.edges[edge];
         if (from == to) continue;
         if (forward) visit(from, to, edge);
@@ -32,12 +38,12 @@ void fill_lists(Adjacency& lists, const EdgeList& list, bool forward, bool rever
   };
 
   // Relaxed: each pass ends by joining its threads.
-  std::vector<std::uint64_t> starts(std::size_t{list.vertices} + 1);
   for_each_arc([&](Vertex from, Vertex, std::size_t) {
     std::atomic_ref{starts[from]}.fetch_add(1, std::memory_order_relaxed);
   });
   std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
   const auto keys = std::make_unique_for_overwrite<std::uint64_t[]>(starts.back());
+  prefer_huge_pages(keys.get(), starts.back() * sizeof(std::uint64_t));
   for_each_arc([&](Vertex from, Vertex to, std::size_t edge) {
     const std::uint64_t end = std::atomic_ref{starts[from]}.fetch_sub(1, std::memory_order_relaxed);
     keys[end - 1] = std::uint64_t{to} << 32 | edge;
@@ -47,7 +53,7 @@ void fill_lists(Adjacency& lists, const EdgeList& list, bool forward, bool rever
   lists.grow_to(list.vertices);
   for_ranges(list.vertices, build_grain, [&](std::size_t first, std::size_t last) {
     std::vector<Arc> arcs;
-    Extent change;
+    Change change;
     for (std::size_t vertex = first; vertex < last; ++vertex) {
       const std::span row{keys.get() + starts[vertex], keys.get() + starts[vertex + 1]};
       std::ranges::sort(row);
@@ -59,16 +65,16 @@ void fill_lists(Adjacency& lists, const EdgeList& list, bool forward, bool rever
       }
       lists.assign(Vertex(vertex), arcs, change);
     }
-    lists.account(change);
+    lists.settle(change);
   });
 }
 
 void copy_lists(Adjacency& to, const Adjacency& from) {
   to.grow_to(from.vertices());
   for_ranges(from.vertices(), build_grain, [&](std::size_t first, std::size_t last) {
-    Extent change;
+    Change change;
     for (std::size_t vertex = first; vertex < last; ++vertex) to.copy(Vertex(vertex), from, change);
-    to.account(change);
+    to.settle(change);
   });
 }
 
@@ -135,17 +141,14 @@ void LinkedGraph::require_vertex(Vertex vertex) const {
                            std::to_string(vertices())};
 }
 
-void LinkedGraph::require_valid(Vertex from, Vertex to, double weight, Vertex vertices) const {
-  const auto refuse = [&](const std::string& cause) {
-    throw tandem::UsageError{"cannot take the edge from " + std::to_string(from) + " to " +
-                             std::to_string(to) + ": " + cause};
-  };
+void LinkedGraph::refuse_edge(Vertex from, Vertex to, double weight, Vertex vertices) {
+  std::string cause =
+      weight >= 0 ? "its weight needs Weights::float64" : "its weight is negative or not a number";
   if (from >= vertices || to >= vertices) {
-    refuse("the graph has " + std::to_string(vertices) + " vertices");
+    cause = "the graph has " + std::to_string(vertices) + " vertices";
   }
-  if (out_.weights() == Weights::none) return;
-  if (!(weight >= 0)) refuse("its weight is negative or not a number");
-  if (weights_for(weight) > out_.weights()) refuse("its weight needs Weights::float64");
+  throw tandem::UsageError{"cannot take the edge from " + std::to_string(from) + " to " +
+                           std::to_string(to) + ": " + cause};
 }
 
 }  // namespace graph

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "graph/io/graph_file.hpp"
 #include "graph/io/updates_file.hpp"
@@ -104,15 +103,24 @@ class LinkedGraph {
     std::int64_t count = 0;
   };
 
-  void require_valid(Vertex from, Vertex to, double weight, Vertex vertices) const;
-  std::size_t apply_in_order(std::span<const ArcUpdate> updates);
+  class Batch;
+
+  void require_valid(Vertex from, Vertex to, double weight, Vertex vertices) const {
+    const bool unchecked = out_.weights() == Weights::none;
+    if (from < vertices && to < vertices &&
+        (unchecked || (weight >= 0 && weights_for(weight) <= out_.weights()))) {
+      return;
+    }
+    refuse_edge(from, to, weight, vertices);
+  }
+  [[noreturn]] static void refuse_edge(Vertex from, Vertex to, double weight, Vertex vertices);
 
   tandem::Heap heap_;
   Adjacency out_;
   std::optional<Adjacency> in_;
   Magnitudes magnitudes_;
   std::uint64_t version_ = 0;
-  std::vector<ArcUpdate> dealt_;  ///< Kept between batches, to spare them its page faults.
+  HugeVector<ArcUpdate> dealt_;  ///< Kept between batches, to spare them its page faults.
 };
 
 }  // namespace graph

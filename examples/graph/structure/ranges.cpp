@@ -16,9 +16,11 @@ void for_ranges(std::size_t count, std::size_t grain,
 
 std::size_t grain_for(std::size_t vertices, std::uint64_t slots) {
   const std::uint64_t work = std::max<std::uint64_t>(slots, vertices);
-  const std::uint64_t tasks = work / std::clamp<std::uint64_t>(work / 64, 128, 2048);
-  // Less than a few tasks' work is over before other threads have joined in.
-  return tasks < 4 ? vertices : vertices / tasks + 1;
+  // Sharing a step costs tens of microseconds, mostly in lines that move between cores. One thread
+  // scans this much in that time, and finds the previous step's lines in its own cache.
+  constexpr std::uint64_t most_alone = 8192;
+  if (work <= most_alone) return vertices;
+  return vertices / (work / std::clamp<std::uint64_t>(work / 64, 512, 2048)) + 1;
 }
 
 }  // namespace graph

@@ -96,6 +96,11 @@ class Rows {
   /// For CPU threads, on a linked graph: starts fetching what `open` will read.
   void prefetch(Vertex vertex) const { __builtin_prefetch(links_ + vertex); }
 
+  /// The same for the weight in a slot.
+  void prefetch_weight(const Row& row, std::size_t slot) const {
+    __builtin_prefetch(row.weights + slot * bytes_of(kind_));
+  }
+
   /// Calls `visit(target, weight)` for each slot of `vertex`, vacant or not.
   template <class Visit>
   void for_each_slot(Vertex vertex, const Visit& visit) const {

@@ -135,6 +135,23 @@ DEVICE_TEST(GraphModes, AutoLeavesSmallFrontiersToTheCpu) {
   suite.expect_serial_answers(0);
 }
 
+DEVICE_TEST(GraphModes, AutoStartsWhereTheLastRunDidItsWork) {
+  Generated star;
+  add_hub(star, 3000);
+  ++star.vertices;
+  LinkedGraph graph{device, memory_for(Mode::automatic), star.list(), Weights::float32};
+  Suite suite{graph, Mode::automatic, {.break_even = 400}};
+  const auto cpu_slots_from = [&](Vertex source) {
+    const std::uint64_t before = suite.engine.activity().cpu_slots;
+    EXPECT_TRUE(std::ranges::equal(suite.bfs.run(source), serial_bfs(graph, source)));
+    return suite.engine.activity().cpu_slots - before;
+  };
+  EXPECT_GT(cpu_slots_from(1), 0);
+  EXPECT_EQ(cpu_slots_from(1), 0);
+  EXPECT_EQ(cpu_slots_from(3000), 0);  // It has no edges, so the device did nothing.
+  EXPECT_GT(cpu_slots_from(1), 0);
+}
+
 DEVICE_TEST(GraphModes, TogetherUsesBothSides) {
   LinkedGraph graph{device, memory_for(Mode::together), Kronecker{10}.generate().list(),
                     Weights::none};
