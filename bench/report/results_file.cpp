@@ -92,6 +92,12 @@ class Field {
     return plain;
   }
 
+  std::string name() const {
+    std::string given = required().text();
+    if (given.find_first_not_of(' ') == std::string::npos) fail("is empty");
+    return given;
+  }
+
   bool truth() const {
     if (*this && !value_->is_boolean()) fail("must be true or false");
     return *this && value_->get<bool>();
@@ -122,18 +128,21 @@ class Field {
 };
 
 Row row_from(const Field& field) {
-  Row row{.of = {.name = field["case"].required().text(),
-                 .about = field["about"].text(),
-                 .baseline = field["baseline"].text()},
-          .mode = field["mode"].required().text(),
-          .skipped = field["skipped"].text(),
-          .failed = field["failed"].text()};
+  // One by one: GCC 12 destroys a partly given inner aggregate twice if a later member throws.
+  Row row;
+  row.of.name = field["case"].name();
+  row.of.about = field["about"].text();
+  row.of.baseline = field["baseline"].text();
+  row.mode = field["mode"].name();
+  row.skipped = field["skipped"].text();
+  row.failed = field["failed"].text();
   if (const Field sweep = field["sweep"]) {
     row.of.sweep = {sweep["nodes"].required().count(1), sweep["batch"].required().count(1),
                     sweep["changed"].required().number(0, 1)};
   }
-  if (row.skipped.empty() && row.failed.empty())
+  if (row.skipped.empty() && row.failed.empty()) {
     row.verified = field["verified"].required().truth();
+  }
   if (!row.measured()) return row;
 
   row.items = field["items"].required().count();
@@ -187,16 +196,17 @@ Results results_from(const Field& file) {
   }
   const Field device = file["device"].required();
   const Field machine = file["machine"];
-  const Field ceilings = file["ceilings"];
+  const auto ceiling = [ceilings = file["ceilings"]](const char* key) {
+    return ceilings[key].number() == 0 ? 0 : ceilings[key].number(1);
+  };
   return {.commit = file["commit"].text(),
           .size = file["size"].text(),
           .device = {device["name"].required().text(), device["backend"].text(),
                      device["is_gpu"].required().truth()},
           .machine = {machine["cpu"].text(), machine["cores"].count(),
                       machine["memory_bytes"].count(), machine["date"].text()},
-          .ceilings = {ceilings["link_bytes_per_second"].number(),
-                       ceilings["card_bytes_per_second"].number(),
-                       ceilings["flops_per_second"].number()},
+          .ceilings = {ceiling("link_bytes_per_second"), ceiling("card_bytes_per_second"),
+                       ceiling("flops_per_second")},
           .complete = !file["complete"] || file["complete"].truth(),
           .rows = rows_from(file["rows"].required())};
 }

@@ -88,6 +88,16 @@ TEST(ResultsFile, NamesWhatIsWrong) {
   }
 }
 
+TEST(ResultsFile, NamesABadFieldAmongLongTexts) {
+  const auto with = [](const std::string& rest) {
+    return refusal_of(
+        file_with_rows(R"({"case": "too long to be stored in place", )" + rest + '}'));
+  };
+  EXPECT_EQ(with(R"("mode": 1)"), "r.json: rows[0].mode must be text");
+  EXPECT_EQ(with(R"("mode": " ")"), "r.json: rows[0].mode is empty");
+  EXPECT_EQ(with(R"("mode": "m", "skipped": true)"), "r.json: rows[0].skipped must be text");
+}
+
 TEST(Report, KeepsNamesAsText) {
   const std::vector runs(2, run_named("<q a='b'>&"));
   for (const std::string& markup : {to_html(runs), to_svg(runs[0], ""), to_svg(runs[0], "map:1"),
