@@ -153,4 +153,20 @@ TextFile decode_text(const std::string& name, std::string bytes, std::size_t max
   return decode(own_text(name, std::move(bytes)), max_bytes);
 }
 
+void require_plain_text(const TextFile& file) {
+  const std::string_view start = file.text().substr(0, 4096);
+  if (start.find('\0') != start.npos || start.starts_with("BZh9") ||
+      start.starts_with("\x28\xb5\x2f\xfd")) {
+    throw InputError{file.name() +
+                     " is not text. Unpack any archive other than gzip, and save a workbook as "
+                     "CSV; UTF-16 needs its byte-order mark"};
+  }
+  // They would hide a banner or a header, which would then be skipped as a title.
+  for (Lines lines{start}; lines.next();) {
+    if (lines.line().find("\x1b[") == start.npos) continue;
+    throw InputError{file.name(), lines.number(),
+                     "the line holds a terminal's colour codes; save the file without them"};
+  }
+}
+
 }  // namespace support

@@ -36,6 +36,9 @@ TextFile read_text(const std::string& path, std::size_t max_bytes = max_text_byt
 TextFile decode_text(const std::string& name, std::string bytes,
                      std::size_t max_bytes = max_text_bytes);
 
+/// Throws InputError if the file starts as a binary one does, or as coloured terminal output.
+void require_plain_text(const TextFile& file);
+
 /// Splits text at LF, CRLF or a lone CR. The last line needs no line end.
 ///
 ///     for (Lines lines{text}; lines.next();) use(lines.number(), lines.line());

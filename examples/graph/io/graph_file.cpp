@@ -63,7 +63,7 @@ GraphFile read_graph(const std::string& path, const ReadOptions& options) {
 
 GraphFile parse_graph(const support::TextFile& file, const ReadOptions& options,
                       const support::TextFile* vertices) {
-  detail::require_text(file);
+  support::require_plain_text(file);
   support::Lines skipped{file.text()};
   while (skipped.number() < options.skip_lines && skipped.next()) {
   }

@@ -81,7 +81,7 @@ UpdatesFile read_updates(const std::string& path, IdTable& ids, const ReadOption
 }
 
 UpdatesFile parse_updates(const support::TextFile& file, IdTable& ids, const ReadOptions& options) {
-  detail::require_text(file);
+  support::require_plain_text(file);
   try {
     IdTable grown = ids;
     UpdatesFile result = parse_batches(file, grown, options);

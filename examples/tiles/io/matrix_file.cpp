@@ -252,6 +252,7 @@ Matrix parse_matrix(const std::string& name, std::string_view text, std::ostream
 
 Matrix read_matrix(const std::string& path, std::ostream& notes) {
   const support::TextFile file = support::read_text(path, max_matrix_text_bytes);
+  support::require_plain_text(file);
   return parse_matrix(file.name(), file.text(), notes);
 }
 

@@ -240,7 +240,7 @@ class EdgeListReader {
   }
 
   void list_vertices() {
-    require_text(*input_.vertices);
+    support::require_plain_text(*input_.vertices);
     const std::string_view text = input_.vertices->text();
     Dialect dialect = layout_.dialect;
     if (layout_.numeric_ids && text.find(dialect.delimiter) == text.npos) dialect.delimiter = ' ';

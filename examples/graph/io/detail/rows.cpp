@@ -129,16 +129,6 @@ std::string cite(std::string_view text) {
   return result + (text.size() > longest ? "...'" : "'");
 }
 
-void require_text(const support::TextFile& file) {
-  const std::string_view start = file.text().substr(0, 4096);
-  if (start.find('\0') != start.npos || start.starts_with("BZh9") ||
-      start.starts_with("\x28\xb5\x2f\xfd")) {
-    throw support::InputError{file.name() +
-                              " is not text. Unpack any archive other than gzip, and save a "
-                              "workbook as CSV; UTF-16 needs its byte-order mark"};
-  }
-}
-
 void require_one_line(const Rows& row, std::string_view id) {
   for (const char c : id) {
     if (c == '\n' || c == '\r' || c == '\0') {

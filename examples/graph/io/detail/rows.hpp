@@ -84,9 +84,6 @@ std::string lower(std::string_view text);
 /// Text from a file, quoted and made short and printable for a message.
 std::string cite(std::string_view text);
 
-/// Throws InputError for a binary file.
-void require_text(const support::TextFile& file);
-
 /// These throw a Fault.
 void require_one_line(const Rows& row, std::string_view id);
 void require_within(const char* at, std::uint64_t count, std::uint64_t limit, const char* things);

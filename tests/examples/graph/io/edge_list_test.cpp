@@ -91,6 +91,9 @@ TEST(EdgeList, NamesTheFirstFault) {
       {"# nothing\n", "g:1: the file holds no edges"},
       {"", "g:1: the file holds no edges"},
       {"PK\3\4\0"s, "g is not text"},
+      {"\x1b[1m%%MatrixMarket matrix coordinate pattern general\x1b[0m\n3 3 1\n1 2\n",
+       "g:1: the line holds a terminal's colour codes"},
+      {"a b\n\x1b[31mb\x1b[0m c\n", "g:2: the line holds a terminal's colour codes"},
       {"1 2\n3 4\n", "g:1: 4 vertices are more than the limit of 3", {.vertex_limit = 3}},
       {"1 2\n3 4\n", "g:1: 2 edges are more than the limit of 1", {.edge_limit = 1}},
   });
