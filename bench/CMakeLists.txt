@@ -19,6 +19,7 @@ add_library(tandem_harness STATIC
   report/sweep_charts.cpp
   report/table.cpp
   report/units.cpp
+  report/verdict.cpp
 )
 target_include_directories(tandem_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tandem_harness

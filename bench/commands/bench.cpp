@@ -79,9 +79,7 @@ int run_bench(support::Program& program, const BenchArguments& arguments) {
   options.effort.cancelled = support::interrupted;
   // A sweep has hundreds of rows, and a small run should take seconds.
   if (!full || arguments.sweep) options.effort.wall_seconds = 0.05;
-  if (capabilities.backend == "cuda" && !program.managed()) {
-    options.managed_refusal = "managed memory can hang an NVIDIA card; --managed allows it";
-  }
+  options.managed_refusal = program.managed_refusal();
 
   show(table_heading(results));
   run_and_record(suites, options, outputs, results);

@@ -9,13 +9,11 @@
 #include "report/units.hpp"
 
 namespace bench {
-namespace {
 
 bool beats(const Row* winner, const Row& loser) {
   return winner != nullptr && winner->seconds * tie_margin < loser.seconds;
 }
 
-/// "a", "a and b", "a, b and c", or "a, b and 5 more".
 std::string list_in_words(std::vector<std::string> names) {
   if (names.size() > 3) {
     names[2] = fmt::format("{} more", names.size() - 2);
@@ -24,52 +22,6 @@ std::string list_in_words(std::vector<std::string> names) {
   if (names.size() == 1) return names.front();
   return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
-
-/// How the best sharing mode of each case fared.
-struct Tally {
-  std::size_t compared = 0;
-  std::size_t wins = 0;
-  double best_gain = 0;
-  std::string best_win;
-  std::vector<std::string> lost_to_baseline;
-  std::vector<std::string> lost_to_cpu;
-
-  void add(const Comparison& comparison) {
-    // A `together` row that the CPU did nearly alone says nothing about sharing.
-    Comparison counted = comparison;
-    std::erase_if(counted.rows, [](const Row* row) {
-      return row->mode == "together" && row->gpu_items * 10 < row->items;
-    });
-    const Row* shared = counted.fastest(is_sharing);
-    const Row* baseline = comparison.baseline();
-    if (shared == nullptr || baseline == nullptr || is_sharing(baseline->mode)) return;
-    ++compared;
-    const std::string& name = comparison.of().name;
-    if (beats(baseline, *shared)) lost_to_baseline.push_back(name);
-    if (beats(comparison.find("cpu"), *shared)) lost_to_cpu.push_back(name);
-    if (!beats(shared, *baseline)) return;
-    ++wins;
-    if (const double gain = baseline->seconds / shared->seconds; gain > best_gain) {
-      best_gain = gain;
-      best_win = fmt::format("{}, {} against {}", name, shared->mode, baseline->mode);
-    }
-  }
-
-  std::string in_words() const {
-    if (compared == 0) return "no case was measured in both a sharing mode and its baseline";
-    std::string text = fmt::format("sharing beats the baseline in {} of {} case{}", wins, compared,
-                                   compared == 1 ? "" : "s");
-    if (wins > 0) {
-      text += fmt::format(", by {}{}x ({})", wins > 1 ? "up to " : "", format_number(best_gain),
-                          best_win);
-    }
-    if (!lost_to_baseline.empty()) text += "; it loses in " + list_in_words(lost_to_baseline);
-    if (!lost_to_cpu.empty()) text += "; the CPU alone is faster in " + list_in_words(lost_to_cpu);
-    return text;
-  }
-};
-
-}  // namespace
 
 bool is_sharing(std::string_view mode) {
   return mode == "phased" || mode == "live" || mode == "managed" || mode == "together" ||
@@ -182,23 +134,6 @@ std::string describe(const Machine& machine) {
 
 std::string device_title(const DeviceLabel& device) {
   return device.is_gpu ? device.name : device.name + " (CPU timings, not a GPU's)";
-}
-
-std::string shortfall(const Results& results, bool in_sweep) {
-  const auto wrong = std::ranges::count_if(results.rows, [&](const Row& row) {
-    return row.wrong() && row.of.sweep.has_value() == in_sweep;
-  });
-  std::string text;
-  if (wrong > 0) text += fmt::format("; {} row{} FAILED", wrong, wrong == 1 ? "" : "s");
-  if (!results.complete) text += "; the run did not finish";
-  return text;
-}
-
-std::string cases_verdict(const Results& results) {
-  Tally tally;
-  for (const Comparison& comparison : compare_cases(results.rows)) tally.add(comparison);
-  return fmt::format("On {}, {}{}.", device_title(results.device), tally.in_words(),
-                     shortfall(results, false));
 }
 
 }  // namespace bench

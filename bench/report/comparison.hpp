@@ -12,6 +12,12 @@ namespace bench {
 /// Times that differ by less than this factor count as a tie.
 inline constexpr double tie_margin = 1.05;
 
+/// Whether there is a `winner`, and it is ahead by more than a tie.
+bool beats(const Row* winner, const Row& loser);
+
+/// "a", "a and b", "a, b and c", or "a, b and 5 more".
+std::string list_in_words(std::vector<std::string> names);
+
 /// Whether the GPU works on the shared structure in this mode.
 bool is_sharing(std::string_view mode);
 
@@ -56,11 +62,5 @@ std::string describe(const Machine& machine);
 
 /// The device's name, marked as giving CPU timings unless it is a GPU.
 std::string device_title(const DeviceLabel& device);
-
-/// Clauses to end a verdict with, if rows went wrong or the run was cut short; otherwise empty.
-std::string shortfall(const Results& results, bool in_sweep);
-
-/// One sentence on where sharing wins and loses in the ordinary cases.
-std::string cases_verdict(const Results& results);
 
 }  // namespace bench

@@ -11,6 +11,7 @@
 #include "report/sweep.hpp"
 #include "report/sweep_charts.hpp"
 #include "report/units.hpp"
+#include "report/verdict.hpp"
 
 // In this file, a parameter or variable named `html` holds markup. Anything else is plain text.
 namespace bench {

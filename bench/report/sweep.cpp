@@ -1,9 +1,7 @@
 #include "report/sweep.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include <fmt/format.h>
 
@@ -113,43 +111,6 @@ std::optional<AutoGap> worst_auto_gap(std::span<const Comparison> points) {
     if (gap && (!worst || gap->ratio() > worst->ratio())) worst = gap;
   }
   return worst;
-}
-
-std::string sweep_verdict(const Results& results) {
-  const std::vector<Comparison> points = compare_sweep_points(results.rows);
-  std::map<std::string_view, std::size_t> wins;
-  for (const Comparison& point : points) {
-    if (const Row* best = winner(point)) ++wins[best->mode];
-  }
-  std::vector<std::pair<std::string_view, std::size_t>> ranking{wins.begin(), wins.end()};
-  std::ranges::sort(ranking, [](const auto& a, const auto& b) {
-    return std::tie(b.second, a.first) < std::tie(a.second, b.first);
-  });
-
-  std::string text =
-      fmt::format("Of the sweep's {} points on {}", points.size(), device_title(results.device));
-  if (ranking.empty()) text += ", none was measured";
-  for (const auto& [mode, count] : ranking) {
-    text += fmt::format(", {} {}at {}", mode, mode == ranking.front().first ? "is fastest " : "",
-                        count);
-  }
-  if (const auto worst = worst_auto_gap(points); worst && worst->ratio() > 1) {
-    text += fmt::format("; at its worst ({}), auto is {} slower than {}",
-                        describe(*worst->chosen->of.sweep), format_percent(worst->ratio() - 1),
-                        worst->best->mode);
-  } else if (worst) {
-    text += "; auto is never slower than the best of Tandem's own modes";
-  }
-  return text + shortfall(results, true) + '.';
-}
-
-std::vector<std::string> verdicts(const Results& results) {
-  const auto in_sweep = [](const Row& row) { return row.of.sweep.has_value(); };
-  const auto swept = std::ranges::count_if(results.rows, in_sweep);
-  std::vector<std::string> sentences;
-  if (swept == 0 || swept < std::ssize(results.rows)) sentences.push_back(cases_verdict(results));
-  if (swept > 0) sentences.push_back(sweep_verdict(results));
-  return sentences;
 }
 
 }  // namespace bench

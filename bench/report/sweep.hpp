@@ -50,10 +50,4 @@ struct AutoGap {
 std::optional<AutoGap> auto_gap(const Comparison& point);
 std::optional<AutoGap> worst_auto_gap(std::span<const Comparison> points);
 
-/// One sentence on how often each mode wins, and on `auto` at its worst.
-std::string sweep_verdict(const Results& results);
-
-/// The verdict on the ordinary cases, on the sweep, or both, according to what the run holds.
-std::vector<std::string> verdicts(const Results& results);
-
 }  // namespace bench

@@ -6,6 +6,7 @@
 
 #include "report/sweep.hpp"
 #include "report/units.hpp"
+#include "report/verdict.hpp"
 
 namespace bench {
 namespace {

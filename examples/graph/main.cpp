@@ -107,12 +107,10 @@ class GraphProgram {
     request_.algorithm = algorithm;
     request_.cancelled = support::interrupted;
     flags_.settle(request_.reading);
-    const tandem::Device& device = program_.device();
-    if (request_.mode == Mode::managed && device.capabilities().backend == "cuda" &&
-        !program_.managed()) {
-      throw support::InputError{"on an NVIDIA card, --mode managed also needs --managed"};
+    if (request_.mode == Mode::managed && !program_.managed_refusal().empty()) {
+      throw support::InputError{program_.managed_refusal()};
     }
-    graph::analyse(device, request_, std::cout, std::cerr);
+    graph::analyse(program_.device(), request_, std::cout, std::cerr);
     return 0;
   }
 

@@ -171,6 +171,11 @@ tandem::Device& Program::device() {
 
 bool Program::managed() const { return state_->managed; }
 
+std::string Program::managed_refusal() {
+  if (managed() || device().capabilities().backend != "cuda") return "";
+  return "managed memory can hang an NVIDIA card; --managed allows it";
+}
+
 int Program::run(int argc, const char* const* argv) {
   int status = status_failure;
   try {

@@ -106,9 +106,13 @@ class Program {
   /// Whether --managed was given.
   bool managed() const;
 
+  /// Why managed memory may not be used on `device()`, or empty if it may.
+  std::string managed_refusal();
+
   /// Parses the command line, runs the chosen action, and prints any error. Returns 2 for bad usage
   /// or an InputError; 1 for any other exception, or if standard output could not be written; and
-  /// otherwise the action's status.
+  /// otherwise the action's status. After Ctrl-C it does not return, but ends the process by
+  /// SIGINT.
   int run(int argc, const char* const* argv);
 
  private:

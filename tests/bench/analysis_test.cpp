@@ -4,6 +4,7 @@
 #include "report/sweep.hpp"
 #include "report/table.hpp"
 #include "report/units.hpp"
+#include "report/verdict.hpp"
 
 namespace bench {
 namespace {
