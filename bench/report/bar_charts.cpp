@@ -17,6 +17,7 @@ constexpr std::string_view track_colour = "#88888820";
 constexpr double bar_height = 11;
 constexpr double bar_pitch = 38;
 constexpr double thinnest_bar = 1.5;
+constexpr double faintest_phase = 0.001;  ///< Of the longest bar. Less gets no place in the legend.
 constexpr std::size_t most_rate_bars = 8;
 
 void stack_phases(Chart& chart, const Row& row, double y, double length) {
@@ -30,6 +31,14 @@ void stack_phases(Chart& chart, const Row& row, double y, double length) {
               fmt::format("{}: {}", phase_names[phase], format_seconds(row.phases[phase])));
     x += part;
   }
+}
+
+/// For a row with no baseline, whose time alone would say nothing.
+std::string pace_of(const Row& row) {
+  if (row.items == 0) return "";
+  const auto items = static_cast<double>(row.items);
+  const double each = row.seconds / items;
+  return each >= 1e-6 ? format_seconds(each) + " an item" : format_rate(items / row.seconds, "");
 }
 
 struct Resource {
@@ -89,18 +98,22 @@ Chart phase_chart(const Comparison& comparison) {
     const double y = chart.height + 19;
     const std::string loss = comparison.loss(*row);
     std::string standing = comparison.against_baseline(*row);
+    if (standing.empty() && loss.empty()) standing = pace_of(*row);
     if (!loss.empty()) standing += (standing.empty() ? "" : "; ") + loss;
     chart.text(0, y - 5, fmt::format("{:.9}", row->mode), "font-weight='600'");
     chart.text(128, y - 5, format_seconds(row->seconds), "text-anchor='end'");
     chart.text(Chart::width, y - 5, fmt::format("{:.40}", standing),
                loss.empty() ? "text-anchor='end' font-size='12' opacity='.75'"
-                            : "text-anchor='end' font-size='12' fill='#d6453d'");
+                            : "text-anchor='end' font-size='12' fill='#c5352d' class='bad'");
     chart.box(0, y, Chart::width, bar_height, track_colour);
     stack_phases(chart, *row, y, std::max(Chart::width * row->seconds / longest, thinnest_bar));
     chart.height += bar_pitch;
   }
   for (const std::size_t phase : comparison.phases()) {
-    chart.legend.emplace_back(phase_names[phase], phase_colours[phase]);
+    const bool shows = std::ranges::any_of(comparison.rows, [&](const Row* row) {
+      return row->measured() && row->phases[phase] >= faintest_phase * longest;
+    });
+    if (shows) chart.legend.emplace_back(phase_names[phase], phase_colours[phase]);
   }
   return chart;
 }

@@ -58,6 +58,18 @@ std::string case_figure(const Comparison& comparison) {
   return html;
 }
 
+/// What else a reader must know before setting one run's bars against another's.
+std::string distinction(const Results& run, std::span<const Results> runs) {
+  bool by_size = false;
+  bool by_commit = false;
+  for (const Results& other : runs) {
+    by_size = by_size || other.size != run.size;
+    by_commit = by_commit || (other.device.name == run.device.name && other.commit != run.commit);
+  }
+  return (by_size && !run.size.empty() ? ", size " + run.size : "") +
+         (by_commit && !run.commit.empty() ? ", commit " + run.commit : "");
+}
+
 struct RunView {
   const Results* results;
   std::string label;
@@ -70,8 +82,8 @@ class Page {
   explicit Page(std::span<const Results> runs) {
     for (const Results& run : runs) {
       const std::string number = runs.size() > 1 ? fmt::format("{}. ", runs_.size() + 1) : "";
-      runs_.push_back({&run, number + device_title(run.device), compare_cases(run.rows),
-                       compare_sweep_points(run.rows)});
+      runs_.push_back({&run, number + device_title(run.device) + distinction(run, runs),
+                       compare_cases(run.rows), compare_sweep_points(run.rows)});
     }
   }
 
@@ -79,7 +91,7 @@ class Page {
     return words("h1", "Copy or share?") + verdict_cards() +
            section("Where the time goes",
                    "Each bar runs from inputs in host memory to results that the CPU can use; "
-                   "shorter is better. The bars of one chart share a linear scale.",
+                   "shorter is better. Each chart has a linear scale of its own.",
                    phase_cards()) +
            section("Which mode wins",
                    "The fastest mode at each point of the sweep, and its lead over the next best.",
@@ -201,6 +213,10 @@ deserializes. It is the baseline, unless a chart marks another.
 by leases, in place, or in managed memory.
 <li><b>together</b> runs the CPU and the GPU on the shared structure at once.
 <li><b>auto</b> is whatever the runtime judges best.
+<li>Some cases bring their own baseline: <b>tbb</b> is oneTBB's concurrent container, <b>vendor</b>
+the vendor's BLAS, <b>relaunch</b> ends the kernel to ask the CPU, and <b>launch</b> starts a kernel
+for each task, where <b>queue</b> hands it to a resident one. <b>overlap</b> copies and computes in
+slices at once.
 </ul></div>)html";
   }
 

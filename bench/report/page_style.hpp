@@ -31,7 +31,7 @@ svg { display: block; width: 100%; max-width: 480px; margin-top: 6px; overflow: 
 .verdict { padding: 18px 22px 8px; border-left: 4px solid var(--accent) }
 .verdict p { max-width: 88ch; font-size: clamp(16px, 2.2vw, 19px) }
 .run { color: var(--accent); font-weight: 600 }
-.bad { color: var(--bad) }
+.bad { color: var(--bad); fill: var(--bad) }
 .scroll { overflow-x: auto; padding: 4px 8px }
 table { width: 100%; border-collapse: collapse; font-size: 13.5px; overflow-wrap: normal;
         font-variant-numeric: tabular-nums }

@@ -1,5 +1,6 @@
 #include "report/units.hpp"
 
+#include <cmath>
 #include <initializer_list>
 
 #include <fmt/format.h>
@@ -17,7 +18,8 @@ std::string scaled(double value, double step, std::initializer_list<const char*>
 }  // namespace
 
 std::string format_number(double value) {
-  if (value >= 999.5 && value < 1e9) return fmt::format("{:.0f}", value);
+  if (value >= 9999.5 && value < 1e15) return format_count(std::llround(value));
+  if (value >= 999.5 && value < 9999.5) return fmt::format("{:.0f}", value);
   return fmt::format("{:.3g}", value);
 }
 

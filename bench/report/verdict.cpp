@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,7 +17,9 @@ namespace {
 struct Tally {
   std::size_t compared = 0;
   std::size_t wins = 0;
-  double best_gain = 0;
+  std::size_t wins_over_copy = 0;
+  /// A win over copying, which is the report's question, ranks above one over another baseline.
+  std::pair<bool, double> best_gain;
   std::string best_win;
   std::vector<std::string> lost_to_baseline;
   std::vector<std::string> lost_to_cpu;
@@ -36,7 +39,9 @@ struct Tally {
     if (beats(comparison.find("cpu"), *shared)) lost_to_cpu.push_back(name);
     if (!beats(shared, *baseline)) return;
     ++wins;
-    if (const double gain = baseline->seconds / shared->seconds; gain > best_gain) {
+    wins_over_copy += baseline->mode == "copy" ? 1 : 0;
+    const std::pair gain{baseline->mode == "copy", baseline->seconds / shared->seconds};
+    if (gain > best_gain) {
       best_gain = gain;
       best_win = fmt::format("{}, {} against {}", name, shared->mode, baseline->mode);
     }
@@ -47,8 +52,10 @@ struct Tally {
     std::string text = fmt::format("sharing beats the baseline in {} of {} case{}", wins, compared,
                                    compared == 1 ? "" : "s");
     if (wins > 0) {
-      text += fmt::format(", by {}{}x ({})", wins > 1 ? "up to " : "", format_number(best_gain),
-                          best_win);
+      const bool mixed = wins_over_copy > 0 && wins_over_copy < wins;
+      text += fmt::format(", {}by {}{}x ({})", mixed ? "and beats copying " : "",
+                          (mixed ? wins_over_copy : wins) > 1 ? "up to " : "",
+                          format_number(best_gain.second), best_win);
     }
     if (!lost_to_baseline.empty()) text += "; it loses in " + list_in_words(lost_to_baseline);
     if (!lost_to_cpu.empty()) text += "; the CPU alone is faster in " + list_in_words(lost_to_cpu);

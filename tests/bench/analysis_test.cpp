@@ -22,6 +22,7 @@ TEST(Units, RoundIntoTheNextUnit) {
   EXPECT_EQ(format_seconds(0.0009999), "1 ms");
   EXPECT_EQ(format_bytes(512U << 20), "512 MiB");
   EXPECT_EQ(format_short_count((1U << 24) - 1), "16M");
+  EXPECT_EQ(format_number(3354624.2), "3,354,624");
   EXPECT_EQ(format_count(1048576), "1,048,576");
 }
 
@@ -29,6 +30,13 @@ TEST(Verdict, NamesWinsAndLosses) {
   EXPECT_EQ(cases_verdict(one_win_and_one_loss()),
             "On Card, sharing beats the baseline in 1 of 2 cases, by 4x (a, phased against copy); "
             "it loses in b; the CPU alone is faster in b.");
+}
+
+TEST(Verdict, QuotesAWinOverCopyingFirst) {
+  Results run = one_win_and_one_loss();
+  const Case map{.name = "c", .baseline = "tbb"};
+  run.rows.insert(run.rows.end(), {timed_row(map, "tbb", 500), timed_row(map, "phased", 1)});
+  EXPECT_THAT(cases_verdict(run), HasSubstr("2 of 3 cases, and beats copying by 4x (a, phased"));
 }
 
 TEST(Verdict, GivesAWrongResultNoCredit) {

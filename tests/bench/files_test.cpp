@@ -109,6 +109,14 @@ TEST(Report, KeepsNamesAsText) {
   EXPECT_THROW(to_svg(runs[0], "map:2"), InputError);
 }
 
+TEST(Report, TellsRunsApartAndGivesALoneRowItsPace) {
+  std::vector runs(2, made_up_run({timed_row({"a"}, "live", 0.005)}));
+  runs[1].size = "small";
+  runs[1].commit = "def";
+  EXPECT_THAT(to_html(runs), HasSubstr("2. Card, size small, commit def"));
+  EXPECT_THAT(to_html(runs), HasSubstr("5 us an item"));
+}
+
 TEST(Csv, KeepsNamesAsTextAndNumbersAsNumbers) {
   Results run = made_up_run({timed_row({"=1+1"}, "copy", 2), timed_row({"=1+1"}, "a,\"b\"", 0.5)});
   EXPECT_THAT(
