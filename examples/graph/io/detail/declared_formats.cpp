@@ -109,6 +109,9 @@ GraphFile read_matrix_market(const Input& input) {
   std::string field;
   std::string symmetry;
   if (banner && row.next()) {
+    if (row[0].find("\u00a0") != std::string_view::npos) {
+      row.fail("the banner's words are separated by no-break spaces; use plain ones");
+    }
     if (lower(row[1]) != "matrix" || lower(row[2]) != "coordinate") {
       row.fail("only a Matrix Market 'matrix coordinate' file lists edges; save it as sparse");
     }

@@ -93,6 +93,7 @@ TEST(EdgeList, NamesTheFirstFault) {
       {"PK\3\4\0"s, "g is not text"},
       {"\x1b[1m%%MatrixMarket matrix coordinate pattern general\x1b[0m\n3 3 1\n1 2\n",
        "g:1: the line holds a terminal's colour codes"},
+      {"%%MatrixMarket\u00a0matrix\u00a0coordinate\n", "g:1: the banner's words are separated by"},
       {"a b\n\x1b[31mb\x1b[0m c\n", "g:2: the line holds a terminal's colour codes"},
       {"1 2\n3 4\n", "g:1: 4 vertices are more than the limit of 3", {.vertex_limit = 3}},
       {"1 2\n3 4\n", "g:1: 2 edges are more than the limit of 1", {.edge_limit = 1}},
