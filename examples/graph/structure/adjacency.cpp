@@ -124,7 +124,7 @@ void Adjacency::prefetch_arc(Vertex from, Vertex to) const {
   const std::uint32_t slot = table.home(to);
   heap_.prefetch_edit(link.block + slot);
   // A run of taken slots often reaches into the next cache line.
-  __builtin_prefetch(link.block + std::min(slot + 12, link.size - 1), 1);
+  __builtin_prefetch(link.block + std::min(slot + SlotTable::window, link.size - 1), 1);
   if (link.rest != 0) __builtin_prefetch(&table.next());
   if (weights_ != Weights::none) heap_.prefetch_edit(table.weights() + slot * bytes_of(weights_));
 }

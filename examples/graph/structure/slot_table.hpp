@@ -1,6 +1,11 @@
 #pragma once
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "graph/structure/rows.hpp"
@@ -13,6 +18,7 @@ namespace graph {
 class SlotTable {
  public:
   static constexpr std::uint32_t most_packed = 16;
+  static constexpr std::uint32_t window = 16;  ///< The slots that a probe compares at once.
 
   /// The slots that a new block gets for `arcs`: whole 32-byte sectors, 70% full.
   static std::uint32_t size_for(std::uint32_t arcs) {
@@ -51,6 +57,14 @@ class SlotTable {
   /// The slot that holds `target`, else the vacant one where it belongs, else the size.
   std::uint32_t probe(Vertex target) const {
     std::uint32_t slot = home(target);
+#if defined(__SSE2__)
+    // No branch predictor can tell how long a run is, but few outlast one window.
+    for (; slot + window <= size_; slot += window) {
+      if (const unsigned stops = stops_in_window(slot, target))
+        return slot + std::countr_zero(stops);
+    }
+    if (slot == size_) slot = 0;
+#endif
     for (std::uint32_t tried = 0; tried < size_; ++tried, slot = after(slot)) {
       if (targets_[slot] == target || targets_[slot] == owner_) return slot;
     }
@@ -73,9 +87,11 @@ class SlotTable {
     for (std::uint32_t at = after(slot); at != slot && targets_[at] != owner_; at = after(at)) {
       // Every arc is copied into the hole, and the hole moves only if the arc may stay there. That
       // is a toss-up, so a branch would cost more than the copy.
-      const std::uint32_t moves = distance(home(targets_[at]), at) >= distance(hole, at) ? 1 : 0;
-      put(hole, targets_[at], weight(at));
-      hole += (at - hole) * moves;
+      const Vertex target = targets_[at];
+      // Distances that wrap around 2^32 keep the order of those that wrap around the table.
+      const std::uint32_t moves = at - home(target) >= at - hole ? ~0U : 0;
+      put(hole, target, weight(at));
+      hole += (at - hole) & moves;
     }
     targets_[hole] = owner_;
     return hole;
@@ -83,9 +99,19 @@ class SlotTable {
 
  private:
   std::uint32_t after(std::uint32_t slot) const { return slot + 1 == size_ ? 0 : slot + 1; }
-  std::uint32_t distance(std::uint32_t from, std::uint32_t to) const {
-    return to - from + size_ * (to < from ? 1 : 0);
+
+#if defined(__SSE2__)
+  /// A bit for each of the `window` slots from `first` that holds `target` or is vacant.
+  unsigned stops_in_window(std::uint32_t first, Vertex target) const {
+    const auto stops = [&](std::uint32_t offset) {
+      const __m128i four = _mm_loadu_si128(reinterpret_cast<__m128i*>(targets_ + first + offset));
+      return _mm_or_si128(_mm_cmpeq_epi32(four, _mm_set1_epi32(int(target))),
+                          _mm_cmpeq_epi32(four, _mm_set1_epi32(int(owner_))));
+    };
+    return _mm_movemask_epi8(
+        _mm_packs_epi16(_mm_packs_epi32(stops(0), stops(4)), _mm_packs_epi32(stops(8), stops(12))));
   }
+#endif
 
   Vertex owner_;
   Vertex* targets_;

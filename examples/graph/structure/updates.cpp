@@ -143,7 +143,7 @@ class LinkedGraph::Batch {
   /// Marking a write is a locked instruction, which waits for the prefetches before it to find
   /// their pages. So prefetches go in groups, whose waits overlap.
   std::size_t apply_in_order(std::span<const ArcUpdate> arcs, std::span<Change, 2> changes) const {
-    constexpr std::ptrdiff_t group = 8;
+    constexpr std::ptrdiff_t group = 4;
     const bool directed = graph_.directed();
     Adjacency* const lists[] = {&graph_.out_, directed ? &*graph_.in_ : &graph_.out_};
     const auto group_at = [&](std::ptrdiff_t first) {
