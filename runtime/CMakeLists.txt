@@ -26,11 +26,11 @@ add_library(tandem STATIC
   src/memory/placement.cpp
   src/memory/region.cpp
   src/memory/region_state.cpp
-  src/sync/cooperate.cpp
   src/sync/cpu_queue.cpp
   src/sync/gpu_queue.cpp
   src/sync/log.cpp
   src/sync/packet_ring.cpp
+  src/sync/parallel.cpp
   src/sync/queue.cpp
   src/sync/signal.cpp
   src/containers/bulk_call.cpp

@@ -7,7 +7,9 @@ target_sources(tandem_cases PRIVATE
   chase/insert_cases.cpp
   chase/list_cases.cpp
   chase/sample_tree.cpp
+  chase/sweep_cases.cpp
   chase/tree_cases.cpp
+  chase/tree_job.cpp
 )
 target_link_libraries(tandem_cases PRIVATE tandem_chase)
 target_sources(tandem_cases PRIVATE tiles_cases.cpp vendor_blas.cpp)

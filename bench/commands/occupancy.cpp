@@ -40,7 +40,7 @@ tandem::Occupancy occupancy_of(const OccupancyArguments& arguments) {
 int print_occupancy(const OccupancyArguments& arguments) {
   const tandem::Occupancy fit = occupancy_of(arguments);
   const std::string blocks = std::to_string(std::uint64_t{arguments.units} * fit.blocks_per_unit);
-  const std::string limit{to_string(fit.limited_by)};
+  const std::string limit{tandem::name(fit.limited_by)};
   if (arguments.json) {
     std::printf(R"({"blocks_per_unit": %u, "blocks": %s, "limited_by": "%s", )"
                 R"("waves_per_unit": %u, "max_waves_per_unit": %u})"

@@ -17,6 +17,8 @@
 #include <vector>
 
 #include <tandem/array.hpp>
+#include <tandem/detail/access.hpp>
+#include <tandem/view.hpp>
 
 namespace bench {
 namespace {
@@ -92,12 +94,13 @@ struct ContendingKernel {
   tandem::ArrayView<std::uint64_t> integer;
   tandem::ArrayView<double> real;
   tandem::ArrayView<std::uint64_t> notes;
+  /// A view that knows of no link takes the native route, whatever the device can do.
+  tandem::View unlinked = tandem::detail::Access::make<tandem::View>(
+      tandem::detail::ViewState{.bytes = ~std::size_t{0}, .writable = true});
 
-  // An atomic that is bound to no link takes the native route, whatever the device can do.
   template <class T>
   TANDEM_KERNEL tandem::Atomic<T> bind(const tandem::ArrayView<T>& word) const {
-    return raw ? tandem::Atomic<T>{{.word = word.data(), .host_word = word.data()}}
-               : word.atomic(0);
+    return raw ? unlinked.atomic(word.data()) : word.atomic(0);
   }
 
   TANDEM_KERNEL void operator()(const tandem::Block& block) const {

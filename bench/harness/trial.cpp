@@ -12,16 +12,10 @@ namespace {
 
 constexpr std::size_t least_repetitions = 5;
 
-struct Sample {
-  double seconds;
-  PhaseTimes phases;
-  std::uint64_t gpu_items;
-  std::uint64_t bytes_moved;
-};
-
 double total(const PhaseTimes& times) { return std::accumulate(times.begin(), times.end(), 0.0); }
 
 Sample repeat_once(const Work& work, unsigned repetition, const Effort& effort) {
+  if (!work.run || !work.verify) throw std::logic_error{"the work lacks `run` or `verify`"};
   if (effort.cancelled()) throw tandem::Cancelled{"the benchmark was interrupted"};
   if (work.prepare) work.prepare(repetition);
   Stopwatch watch;
@@ -35,30 +29,56 @@ Sample repeat_once(const Work& work, unsigned repetition, const Effort& effort) 
   return {total(phases), phases, watch.gpu_items, watch.bytes_moved};
 }
 
+/// Warms up, and adds at least `least` samples. Their total count ends up odd, so that the median
+/// is one real repetition, whose phases add up to it.
+void take_turn(const Work& work, std::size_t least, std::size_t most, const Effort& effort,
+               Samples& samples) {
+  Stopwatch wall;
+  repeat_once(work, 0, effort);
+  double timed = 0;
+  for (unsigned count = 0;; ++count) {
+    const bool has_time = count + 2 <= most && timed < effort.timed_seconds &&
+                          total(wall.read()) < effort.wall_seconds;
+    if (count >= least && samples.size() % 2 == 1 && !has_time) return;
+    samples.push_back(repeat_once(work, count + 1, effort));
+    timed += samples.back().seconds;
+  }
+}
+
+const Sample& sort_for_median(Samples& samples) {
+  std::ranges::sort(samples, {}, &Sample::seconds);
+  return samples[samples.size() / 2];
+}
+
 }  // namespace
 
 void Trial::measure(const Work& work) {
-  if (!work.run || !work.verify) throw std::logic_error{"the work lacks `run` or `verify`"};
-  row_.items = work.items;
+  Samples samples;
+  take_turn(work, least_repetitions, work.most_repetitions, effort_, samples);
+  record(work, std::move(samples));
+}
 
-  Stopwatch wall;
-  repeat_once(work, 0, effort_);
-  const std::size_t least = std::max<std::size_t>(least_repetitions, work.least_repetitions);
-  std::vector<Sample> samples;
-  double timed = 0;
-  const auto wants_more = [&] {
-    // With an odd count the median is one real repetition, whose phases add up to it.
-    if (samples.size() < least || samples.size() % 2 == 0) return true;
-    return samples.size() + 2 <= work.most_repetitions && timed < effort_.timed_seconds &&
-           total(wall.read()) < effort_.wall_seconds;
-  };
-  while (wants_more()) {
-    samples.push_back(repeat_once(work, samples.size() + 1, effort_));
-    timed += samples.back().seconds;
+std::vector<Samples> Trial::sample_by_turns(const std::vector<Work>& rivals) const {
+  constexpr unsigned rounds = 7;
+  Effort share = effort_;
+  share.timed_seconds /= 2 * rounds;
+  share.wall_seconds /= 2 * rounds;
+  std::vector<Samples> samples(rivals.size());
+  std::vector<double> medians(rivals.size());
+  for (unsigned round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < rivals.size(); ++i) {
+      const bool is_beaten = round >= 2 && medians[i] > 2 * std::ranges::min(medians);
+      if (is_beaten && !rivals[i].learns) continue;
+      take_turn(rivals[i], 3, 24, share, samples[i]);
+      medians[i] = sort_for_median(samples[i]).seconds;
+    }
   }
+  return samples;
+}
 
-  std::ranges::sort(samples, {}, &Sample::seconds);
-  const Sample& median = samples[samples.size() / 2];
+void Trial::record(const Work& work, Samples samples) {
+  const Sample& median = sort_for_median(samples);
+  row_.items = work.items;
   row_.verified = true;
   row_.repetitions = samples.size();
   row_.seconds = median.seconds;

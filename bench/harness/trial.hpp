@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "harness/results.hpp"
 #include "harness/stopwatch.hpp"
@@ -30,12 +31,22 @@ struct Work {
   std::uint64_t card_bytes = 0;
   std::uint64_t flops = 0;
 
-  /// Raise this for a mode that spends its first runs on trials, so that they are a minority.
-  unsigned least_repetitions = 5;
+  /// It spends its first runs on trials, so a slow start does not end its turns.
+  bool learns = false;
 
   /// Lower this if each repetition uses something up. There are never fewer than five.
   unsigned most_repetitions = 101;
 };
+
+/// One timed repetition.
+struct Sample {
+  double seconds;
+  PhaseTimes phases;
+  std::uint64_t gpu_items;
+  std::uint64_t bytes_moved;
+};
+
+using Samples = std::vector<Sample>;
 
 /// Short runs are noisy, so they are repeated beyond the least five until either limit is reached.
 struct Effort {
@@ -53,6 +64,13 @@ class Trial {
 
   /// Warms up, repeats and records the median. Throws std::runtime_error on a wrong result.
   void measure(const Work& work);
+
+  /// For modes that are to be compared closely. A machine's speed drifts by the second, so they
+  /// take short turns, each with its own warm-up. One that is far behind drops out early.
+  std::vector<Samples> sample_by_turns(const std::vector<Work>& rivals) const;
+
+  /// Records the median of an odd number of samples.
+  void record(const Work& work, Samples samples);
 
   void skip(std::string reason) { row_.skipped = std::move(reason); }
 

@@ -2,28 +2,33 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 
 namespace chase {
 namespace {
 
 constexpr double bytes_per_key = 8;
-constexpr double quickest_cpu_hop = 1e-9;  // A few instructions, with the node in the cache.
-constexpr double hopefulness = 0.6;        // Caches can make a device this much quicker.
-constexpr double worthwhile = 0.95;        // A switch has a cost, so it takes a clear gain.
+constexpr double quickest_cpu_hop = 1e-9;         // A few instructions, with the node in the cache.
+constexpr double nodes_in_first_cache = 1 << 13;  // The only one that holds host memory.
+constexpr double nodes_in_last_cache = 1 << 20;
+constexpr double hopefulness = 0.6;  // Caches can make a device this much quicker.
+constexpr double worthwhile = 0.95;  // A switch has a cost, so it takes a clear gain.
 constexpr std::size_t batches_per_trial = 3;
-constexpr double seconds_per_trial = 2e-4;  // Caches and threads take that long to warm up.
+constexpr double seconds_per_trial = 4e-4;  // Caches and threads take that long to warm up.
 constexpr std::size_t batches_between_trials = 1024;
+constexpr std::size_t together = std::ranges::find(choices, Mode::together) - choices.begin();
 
 double depth_of(const Workload& work) { return std::log2(double(work.nodes) + 1); }
 
-/// The time for a kernel, where memory answers one read in `hop` and many at `reads_per_second`.
+/// The time for a kernel, where memory answers one read in `hop` and many at `reads_per_second`,
+/// and a cache holds `cached_nodes`.
 double kernel_seconds(const Workload& work, const tandem::LinkCosts& link, double hop,
-                      double reads_per_second) {
+                      double reads_per_second, double cached_nodes) {
   const auto searches = double(work.searches);
-  // The top levels have fewer nodes than there are searches, and each of those is read just once.
-  const double own_levels = std::max(depth_of(work) - std::log2(searches + 1), 0.0);
-  const double reads = std::min(searches * (own_levels + 1), double(work.nodes));
+  // Searches share the top levels, as far as those are cached and have fewer nodes than searches.
+  const double shared_nodes = std::min({searches, cached_nodes, double(work.nodes)});
+  const double reads = shared_nodes + searches * (depth_of(work) - std::log2(shared_nodes + 1));
   return link.launch + std::max({depth_of(work) * hop, reads / reads_per_second,
                                  searches * bytes_per_key / link.host_streaming});
 }
@@ -38,9 +43,11 @@ double estimate(Mode mode, const Workload& work, const tandem::LinkCosts& link,
   if (mode == Mode::phased) {
     const double sending =
         work.stale_bytes == 0 ? 0 : link.launch + double(work.stale_bytes) / link.copy_to_device;
-    return sending + kernel_seconds(work, link, link.device_hop, link.device_random_reads);
+    return sending + kernel_seconds(work, link, link.device_hop, link.device_random_reads,
+                                    nodes_in_last_cache);
   }
-  const double in_place = kernel_seconds(work, link, link.host_hop, link.host_random_reads);
+  const double in_place =
+      kernel_seconds(work, link, link.host_hop, link.host_random_reads, nodes_in_first_cache);
   if (mode == Mode::live) return in_place;
   // The two sides' speeds add up, but only after the device has shown its own on a first chunk.
   return link.launch + depth_of(work) * link.host_hop +
@@ -71,6 +78,10 @@ void Chooser::observe(double changing_seconds, double searching_seconds) {
   if (Times& other = changing_[!marks(current_)]; other.count == 0) {
     other.typical = changing.typical * (marks(current_) ? hopefulness : 1);
   }
+  if (choices[current_] == Mode::cpu && searching_[together].count == 0) {
+    searching_[together].typical =
+        hopefulness * estimate(Mode::together, work_, link_, searching_[current_].typical);
+  }
   seconds_in_mode_ += changing_seconds + searching_seconds;
   if (seconds_in_mode_ < seconds_per_trial) return;
 
@@ -86,11 +97,17 @@ void Chooser::observe(double changing_seconds, double searching_seconds) {
 }
 
 double Chooser::outlook(std::size_t choice) const {
-  return changing_[marks(choice)].outlook(marks(choice) == marks(current_)) +
+  // The machine drifts, so an old time can seem to say that marking makes changes quicker.
+  const double now = changing_[marks(current_)].typical;
+  const double other = changing_[!marks(current_)].outlook(false);
+  const double switched = marks(choice) ? std::max(now, other) : std::min(now, other);
+  return (marks(choice) == marks(current_) ? now : switched) +
          searching_[choice].outlook(choice == current_);
 }
 
 void Chooser::switch_to(std::size_t choice) {
+  ++searching_[current_].trials;
+  if (marks(choice) != marks(current_)) ++changing_[marks(current_)].trials;
   current_ = choice;
   batches_in_mode_ = 0;
   seconds_in_mode_ = 0;
@@ -103,10 +120,13 @@ void Chooser::start_afresh(const Workload& work) {
     const double seconds = estimate(choices[i], work, link_, cpu_seconds);
     searching_[i] = {.typical = choices[i] == Mode::cpu ? seconds : hopefulness * seconds};
   }
-  work_ = work;
-  switch_to(std::ranges::min_element(searching_, {}, &Times::typical) - searching_.begin());
-  batches_left_ = batches_between_trials;
+  searching_[together].typical = std::numeric_limits<double>::max();  // Until the CPU's is known.
   changing_ = {};
+  work_ = work;
+  current_ = std::ranges::min_element(searching_, {}, &Times::typical) - searching_.begin();
+  batches_left_ = batches_between_trials;
+  batches_in_mode_ = 0;
+  seconds_in_mode_ = 0;
 }
 
 void Chooser::Times::add(double seconds) {
@@ -120,8 +140,8 @@ void Chooser::Times::add(double seconds) {
 
 // One trial may have been disturbed, so its best batch can earn it another.
 double Chooser::Times::outlook(bool is_running) const {
-  if (is_running || count == 0 || count > batches_per_trial) return typical;
-  return std::ranges::min(std::span{latest}.first(count));
+  if (is_running || count == 0 || trials > 1) return typical;
+  return std::ranges::min(std::span{latest}.first(std::min(count, latest.size())));
 }
 
 }  // namespace chase

@@ -44,7 +44,8 @@ class Chooser {
   struct Times {
     std::array<double, 5> latest{};
     std::size_t count = 0;
-    double typical = 0;  ///< The median of the latest; before there are any, a hope.
+    std::size_t trials = 0;  ///< That have ended.
+    double typical = 0;      ///< The median of the latest; before there are any, a hope.
 
     void add(double seconds);
     double outlook(bool is_running) const;
@@ -59,8 +60,7 @@ class Chooser {
   unsigned cpu_threads_;
   Workload work_;
   std::array<Times, choices.size()> searching_;
-  std::array<Times, 2>
-      changing_;  ///< Without marks and with. Modes that share one share its noise.
+  std::array<Times, 2> changing_;  ///< Without marks and with. Modes that share one drift alike.
   std::size_t current_ = 0;
   std::size_t batches_left_ = 0;
   std::size_t batches_in_mode_ = 0;

@@ -96,13 +96,19 @@ std::size_t TreeCopy::locate(std::span<const Node> leaves) {
   return 2 * count * sizeof(std::uint64_t);
 }
 
-void TreeCopy::merge(std::span<Node> leaves, Places& places) {
-  if (size_ == 0) return insert_on_cpu(tree_, leaves, places);
+void TreeCopy::merge(std::span<Node> leaves) {
+  if (size_ == 0) return Inserter{tree_, leaves.size()}.on_cpu(leaves);
+  std::uint64_t left_out = 0;
   in_parallel(leaves.size(), 1024, [&](std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last; ++i) places[i] = origin_[(*located_)[i]];
-    link_range(leaves.data(), places.data(), first, last);
+    const auto start = [&, located = located_->data()](std::size_t i) {
+      if (i + 32 < last) __builtin_prefetch(&origin_[located[i + 32]]);
+      return origin_[located[i]];
+    };
+    interleave(first, last, start, [&](std::size_t i, Node* node) {
+      return step_or_link(node, leaves[i].key, &leaves[i], left_out);
+    });
   });
-  end_insertion(tree_, leaves, places);
+  tree_.size += leaves.size() - left_out;
 }
 
 // Entry i may take the flat node `size_ + i`, so nobody has to count the new leaves. The gaps go

@@ -21,7 +21,8 @@ struct FlatNode {
   Index child[2];
 };
 
-struct Change {
+/// Aligned, so that it crosses the link in one write.
+struct alignas(16) Change {
   std::uint64_t value;
   std::uint64_t index;  ///< Of a flat node, or `absent`.
 };
@@ -47,8 +48,8 @@ class TreeCopy {
   /// Gives the bytes that crossed the link.
   std::size_t locate(std::span<const Node> leaves);
 
-  /// Links those leaves into the tree, as `insert_on_cpu` does. The copy is then out of date.
-  void merge(std::span<Node> leaves, Places& places);
+  /// Links those leaves into the tree, as an `Inserter` does. The copy is then out of date.
+  void merge(std::span<Node> leaves);
 
   /// For a copy that stays on the card: `chase::assign`, and then the same change to the copy.
   void assign(const Entries& entries);

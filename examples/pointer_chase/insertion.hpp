@@ -3,41 +3,58 @@
 // Many threads insert into one live tree, with no lock. A leaf is linked by a compare-exchange on
 // an empty child pointer, and whoever loses that race carries on below the winner.
 
+#include "pointer_chase/grouping.hpp"
 #include "pointer_chase/tree.hpp"
 
 #include <tandem/parallel.hpp>
 
+#include <atomic>
+
 namespace chase {
 
-/// For each leaf, the node from which its search goes on. In the end, the node that holds its key:
-/// the leaf itself, unless the key was taken, in which case the leaf is left out.
-using Places = tandem::Array<Node*>;
+/// Inserts batches of childless nodes, which are in the tree's heap. One whose key is taken already
+/// is left out, and its first child then points to itself.
+class Inserter {
+ public:
+  /// Pinning is slow, so there is room for `most_leaves` from the start.
+  Inserter(Tree& tree, std::size_t most_leaves)
+      : tree_{tree}, searches_{tree.heap.device(), most_leaves}, left_out_{tree.heap.device(), 1} {}
 
-/// The leaves are childless nodes in the tree's heap, which is live.
-void insert_on_cpu(Tree& tree, std::span<Node> leaves, Places& places);
+  void on_cpu(std::span<Node> leaves);
 
-/// How the two steps of a joint insertion were split.
-struct JointSplit {
-  tandem::Split located;
-  tandem::Split linked;
+  /// CPU threads and the GPU at once.
+  tandem::Split together(std::span<Node> leaves);
+
+ private:
+  /// Calls `link(count)` to run that many of `searches_`.
+  void insert(std::span<Node> leaves, const std::function<void(std::size_t)>& link);
+
+  Tree& tree_;
+  tandem::Array<Search> searches_;
+  Numbers left_out_;
 };
 
-/// The same, by CPU threads and the GPU at once.
-JointSplit insert_together(Tree& tree, std::span<Node> leaves, Places& places);
+inline bool is_left_out(const Node& leaf) { return leaf.child[0] == &leaf; }
 
-// The steps, as one CPU thread takes them for the leaves from `first` to `last`.
+/// One step of a CPU thread's insertion, at `node`. Gives the next node, or null at the end.
+/// Relaxed: every leaf was written before the insertion began.
+inline Node* step_or_link(Node* node, std::uint64_t key, Node* leaf, std::uint64_t& left_out) {
+  if (node->key == key) {
+    leaf->child[0] = leaf;
+    std::atomic_ref{left_out}.fetch_add(1, std::memory_order_relaxed);
+    return nullptr;
+  }
+  const std::atomic_ref link{node->child[key > node->key]};
+  Node* next = link.load(std::memory_order_relaxed);
+  if (next == nullptr) link.compare_exchange_strong(next, leaf, std::memory_order_relaxed);
+  return next;
+}
 
-/// Makes the first leaf the root if there is none.
-void begin_insertion(Tree& tree, std::span<Node> leaves);
+/// One CPU thread's share: the searches from `first` to `last`.
+void link_range(const Search* searches, std::size_t first, std::size_t last,
+                std::uint64_t& left_out);
 
-/// Sets each place to the last node on the leaf's path. Nobody may be linking.
-void locate_range(Node* root, const Node* leaves, Node** places, std::size_t first,
-                  std::size_t last);
-
-/// Links each leaf at or below its place.
-void link_range(Node* leaves, Node** places, std::size_t first, std::size_t last);
-
-/// Counts the leaves that went in.
-void end_insertion(Tree& tree, std::span<const Node> leaves, const Places& places);
+/// Makes the first leaf the root if there is none. Gives the leaves that remain.
+std::span<Node> plant_root(Tree& tree, std::span<Node> leaves);
 
 }  // namespace chase

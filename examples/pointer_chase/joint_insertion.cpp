@@ -1,66 +1,54 @@
 // The heap is live, so kernels follow bare pointers, and need the view only for atomics.
-//
-// An atomic load crosses the link every time, even for the root, while a plain one is cached. So
-// both sides first search the tree as it stands, with plain loads, and only then start linking.
 
 #include "pointer_chase/insertion.hpp"
 
 namespace chase {
 namespace {
 
-struct Locate {
-  Node* root;
-  const Node* leaves;
-  Node** places;
-
-  TANDEM_KERNEL void operator()(std::size_t i) const {
-    const std::uint64_t key = leaves[i].key;
-    Node* node = root;
-    while (node->key != key && node->child[key > node->key] != nullptr) {
-      node = node->child[key > node->key];
-    }
-    places[i] = node;
-  }
-
-  void operator()(std::size_t first, std::size_t last) const {
-    locate_range(root, leaves, places, first, last);
-  }
-};
-
 struct LinkLeaf {
   tandem::View view;
-  Node* leaves;
-  Node** places;
+  const Search* searches;
+  tandem::ArrayView<std::uint64_t> left_out;
 
   TANDEM_KERNEL void operator()(std::size_t i) const {
-    const std::uint64_t key = leaves[i].key;
-    Node* node = places[i];
-    while (node->key != key) {
-      // Relaxed: every leaf was written before the insertion began.
-      const tandem::Atomic link = view.atomic(&node->child[key > node->key]);
-      node = link.load(std::memory_order_relaxed);
-      if (node == nullptr && link.compare_exchange(node, leaves + i, std::memory_order_relaxed)) {
-        node = leaves + i;
-      }
+    const Search search = searches[i];
+    for (Node* node = search.from; node != nullptr;) {
+      // A link changes only from null to a node. So a cached one is true, or else a stale null that
+      // the exchange corrects. Relaxed: every leaf was written before the insertion began.
+      Node* next = node;
+      do {
+        node = next;
+        next = link_of(node, search.key).load_cached();
+      } while (next != nullptr && node->key != search.key);
+      if (node->key == search.key) return leave_out(search.leaf);
+      link_of(node, search.key).compare_exchange(next, search.leaf, std::memory_order_relaxed);
+      node = next;
     }
-    places[i] = node;
   }
 
+  /// What `parallel_for` gives CPU threads instead.
   void operator()(std::size_t first, std::size_t last) const {
-    link_range(leaves, places, first, last);
+    link_range(searches, first, last, left_out[0]);
+  }
+
+  TANDEM_KERNEL tandem::Atomic<Node*> link_of(const Node* node, std::uint64_t key) const {
+    return view.atomic(&node->child[key > node->key]);
+  }
+
+  TANDEM_KERNEL void leave_out(Node* leaf) const {
+    leaf->child[0] = leaf;
+    left_out.atomic(0).fetch_add(1, std::memory_order_relaxed);
   }
 };
 
 }  // namespace
 
-JointSplit insert_together(Tree& tree, std::span<Node> leaves, Places& places) {
-  const tandem::Device& device = tree.heap.device();
-  const LinkLeaf link{tree.heap.view(), leaves.data(), places.data()};
-  begin_insertion(tree, leaves);
-  const JointSplit split{
-      tandem::parallel_for(device, leaves.size(), Locate{tree.root, leaves.data(), places.data()}),
-      tandem::parallel_for(device, leaves.size(), link)};
-  end_insertion(tree, leaves, places);
+tandem::Split Inserter::together(std::span<Node> leaves) {
+  const LinkLeaf link{tree_.heap.view(), searches_.data(), left_out_.view()};
+  tandem::Split split;
+  insert(leaves, [&](std::size_t count) {
+    split = tandem::parallel_for(tree_.heap.device(), count, link);
+  });
   return split;
 }
 

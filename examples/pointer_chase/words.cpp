@@ -143,11 +143,12 @@ Mode look_up(WordTree& tree, Queries& queries, Mode mode) {
   } else if (mode == Mode::copy || mode == Mode::resident) {
     look_up_copied(tree, queries);  // For a single batch they are the same.
   } else if (mode == Mode::together) {
-    look_up_together(tree, tree.heap().lend_in_place().view(), queries, done);
-  } else if (mode == Mode::live) {
-    look_up_shared(tree, tree.heap().lend_in_place().view(), queries, done);
+    const tandem::Lease lease = tree.heap().lend_in_place();
+    look_up_together(tree, lease.view(), queries, done);
   } else {
-    look_up_shared(tree, tree.heap().lend(tandem::read_only).view(), queries, done);
+    const tandem::Lease lease =
+        mode == Mode::live ? tree.heap().lend_in_place() : tree.heap().lend(tandem::read_only);
+    look_up_shared(tree, lease.view(), queries, done);
   }
   return mode;
 }

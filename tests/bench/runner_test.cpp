@@ -1,5 +1,6 @@
 #include "harness/runner.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <numeric>
 #include <thread>
@@ -53,6 +54,25 @@ TEST(Trial, RepeatsShortWorkAnOddNumberOfTimesWithinItsLimit) {
   work.most_repetitions = 12;
   Trial{row, {.timed_seconds = 1e9, .wall_seconds = 1e9}}.measure(work);
   EXPECT_EQ(row.repetitions, 11U);
+}
+
+TEST(Trial, RivalsTakeTurnsEachWithAWarmUp) {
+  Row row;
+  std::string log;
+  std::vector<Work> rivals;
+  for (const char name : {'a', 'b'}) {
+    rivals.push_back(empty_work());
+    rivals.back().learns = true;
+    rivals.back().prepare = [&log, name](unsigned repetition) {
+      log += repetition == 0 ? ' ' : name;
+    };
+  }
+  Trial trial{row, {.wall_seconds = 0}};
+  const std::vector<Samples> samples = trial.sample_by_turns(rivals);
+  EXPECT_TRUE(log.starts_with(" aaa bbb aaaa bbbb aaaa")) << log;
+  trial.record(rivals[1], samples[1]);
+  EXPECT_EQ(std::ptrdiff_t(row.repetitions), std::ranges::count(log, 'b'));
+  EXPECT_TRUE(row.measured());
 }
 
 TEST(Trial, PhasesAddUpToTheMedianAndCountersStartAfresh) {

@@ -128,7 +128,9 @@ void walk(tandem::Heap& heap, const Cell* root, tandem::ArrayView<Body* const> b
       // Adding `reach` opens every cube that could hold a contact.
       if (cell.body != nullptr || towards.length() > cell.side / opening_angle + reach) {
         sum = sum + pull(towards, cell.mass);
-        if (towards.length() < reach && self < cell.body) contacts.try_push({self, cell.body});
+        if (towards.length() < reach && self < cell.body) {
+          static_cast<void>(contacts.try_push({self, cell.body}));  // A lost one fails the check.
+        }
       } else if (count + 8 > most_pending) {
         print("body {}: the tree is too deep at a cube of side {}", i, cell.side);
       } else {

@@ -30,6 +30,13 @@ using InArray = Virtual;
 using InArray = Plain;
 #endif
 
+template <class Owner>
+constexpr bool gives_a_view = requires { std::declval<Owner>().view(); };
+
+// The view of a temporary would outlive what it shows.
+static_assert(gives_a_view<tandem::Lease&> && !gives_a_view<tandem::Lease>);
+static_assert(gives_a_view<tandem::Array<int>&> && !gives_a_view<tandem::Array<int>>);
+
 InHeap* make(tandem::Heap& heap) { return heap.make<InHeap>(); }
 
 int follow(const tandem::View& view, const InView* pointer) { return view[pointer].value; }

@@ -18,11 +18,10 @@ class GrowingTree {
   GrowingTree(const Context& context, unsigned levels)
       : tree{context.device,
              chase::memory_for(chase::Mode::live, (sizeof(Node) << levels) * 5 / 4)},
-        places{context.device, std::size_t{1} << (levels - 2)},
         levels_{levels} {
     old_ = plant_full_tree(tree, levels, [](std::uint64_t rank) { return rank; });
     for_indices(old_.size(), [&](std::size_t i) { old_[i].key <<= spread_bits; });
-    leaves = tree.heap.make_array<Node>(places.size());
+    leaves = tree.heap.make_array<Node>(old_.size() / 4);
   }
 
   /// Cuts off the last leaves, and gives them new keys: distinct, and odd, unlike the tree's.
@@ -56,7 +55,6 @@ class GrowingTree {
 
   chase::Tree tree;
   std::span<Node> leaves;
-  chase::Places places;
 
  private:
   static constexpr unsigned spread_bits = 16;
@@ -79,9 +77,8 @@ void measure_insertion(GrowingTree& sample, Trial& trial,
 }
 
 void insert_cpu(GrowingTree& sample, Trial& trial) {
-  measure_insertion(sample, trial, [&](Stopwatch&) {
-    chase::insert_on_cpu(sample.tree, sample.leaves, sample.places);
-  });
+  chase::Inserter inserter{sample.tree, sample.leaves.size()};
+  measure_insertion(sample, trial, [&](Stopwatch&) { inserter.on_cpu(sample.leaves); });
 }
 
 void insert_copy(GrowingTree& sample, Trial& trial) {
@@ -95,18 +92,15 @@ void insert_copy(GrowingTree& sample, Trial& trial) {
     watch.bytes_moved += copy.locate(sample.leaves);
     watch.gpu_items = sample.leaves.size();
     watch.enter(Phase::deserialize);
-    copy.merge(sample.leaves, sample.places);
+    copy.merge(sample.leaves);
   });
 }
 
 void insert_jointly(GrowingTree& sample, Trial& trial) {
-  chase::JointSplit split;
+  chase::Inserter inserter{sample.tree, sample.leaves.size()};
   measure_insertion(sample, trial, [&](Stopwatch& watch) {
-    split = chase::insert_together(sample.tree, sample.leaves, sample.places);
-    watch.gpu_items = split.linked.gpu_items;
+    watch.gpu_items = inserter.together(sample.leaves).gpu_items;
   });
-  trial.metric("of the searches beforehand",
-               100 * double(split.located.gpu_items) / double(sample.leaves.size()), "%");
 }
 
 }  // namespace

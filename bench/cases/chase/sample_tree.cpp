@@ -91,9 +91,4 @@ bool SampleTree::holds(const chase::Entries& entries) const {
   return all;
 }
 
-SampleTree& SampleTrees::operator[](chase::Mode mode) {
-  const tandem::MemoryOptions kind = chase::memory_for(mode, 0);
-  return trees_.try_emplace({kind.sharing, kind.placement}, device, mode, levels).first->second;
-}
-
 }  // namespace bench

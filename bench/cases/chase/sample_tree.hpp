@@ -4,7 +4,6 @@
 #include "pointer_chase/tree.hpp"
 
 #include <functional>
-#include <map>
 #include <memory>
 
 namespace bench {
@@ -31,27 +30,15 @@ class SampleTree {
   /// Whether the CPU's own nodes for these keys hold what the reference does.
   bool holds(const chase::Entries& entries) const;
 
+  /// How many nodes it began with.
+  std::size_t planted() const { return (std::size_t{1} << levels_) - 1; }
+
   chase::Tree tree;
 
  private:
   unsigned levels_;
   std::unique_ptr<std::uint64_t[]> expected_;
   std::uint64_t draws_ = 0;
-};
-
-/// One tree for each kind of heap, built when a mode first asks for it.
-class SampleTrees {
- public:
-  SampleTrees(tandem::Device on, unsigned depth) : device{std::move(on)}, levels{depth} {}
-
-  SampleTree& operator[](chase::Mode mode);
-  std::size_t nodes() const { return (std::size_t{1} << levels) - 1; }
-
-  const tandem::Device device;
-  const unsigned levels;
-
- private:
-  std::map<std::pair<tandem::Sharing, tandem::Placement>, SampleTree> trees_;
 };
 
 /// Builds in an empty `tree` the full one whose node of rank r, from 1, has the key 2r - 1 and the

@@ -156,7 +156,7 @@ void insert_into_tbb(Fixture<Hashed>& fixture, Trial& trial) {
   const auto prepare = [&](unsigned) {
     // Erasing on all threads is much quicker than `clear`, and keeps the buckets.
     work.plan_insertions(map.first);
-    std::fill(work.actions.begin(), work.actions.end(), tandem::Action::erase);
+    std::fill(work.actions.begin(), work.actions.end(), tandem::MapAction::erase);
     map.apply(work);
     work.plan_insertions(map.first += work.size());
   };
@@ -184,7 +184,7 @@ void insert_on_cpu(Fixture<Hashed>& fixture, Trial& trial) {
 }
 
 struct InsertEach {
-  static constexpr unsigned min_blocks = 4;
+  static constexpr unsigned min_blocks = 3;
 
   tandem::HashMapView<Word, Word> map;
   tandem::ArrayView<const Word> keys;

@@ -13,16 +13,19 @@ class TbbHashMap final : public TbbMap {
  public:
   explicit TbbHashMap(std::size_t size) : map_(2 * size) {}
 
+  // Every write changes a line that every find reads. The order is free, so the finds go first.
   void apply(MapWorkload& work) override {
     tbb::parallel_for(std::size_t{0}, work.size(), [&](std::size_t i) {
-      if (work.actions[i] == tandem::Action::insert) {
+      if (work.actions[i] != tandem::MapAction::find) return;
+      Map::const_accessor entry;
+      work.present[i] = map_.find(entry, work.keys[i]);
+      if (work.present[i]) work.values[i] = entry->second;
+    });
+    tbb::parallel_for(std::size_t{0}, work.size(), [&](std::size_t i) {
+      if (work.actions[i] == tandem::MapAction::insert) {
         work.present[i] = !map_.insert({work.keys[i], work.values[i]});
-      } else if (work.actions[i] == tandem::Action::erase) {
+      } else if (work.actions[i] == tandem::MapAction::erase) {
         work.present[i] = map_.erase(work.keys[i]);
-      } else {
-        Map::const_accessor entry;
-        work.present[i] = map_.find(entry, work.keys[i]);
-        if (work.present[i]) work.values[i] = entry->second;
       }
     });
   }
@@ -42,7 +45,7 @@ class TbbOrderedMap final : public TbbMap {
 
   void apply(MapWorkload& work) override {
     tbb::parallel_for(std::size_t{0}, work.size(), [&](std::size_t i) {
-      if (work.actions[i] == tandem::Action::insert) {
+      if (work.actions[i] == tandem::MapAction::insert) {
         work.present[i] = !map_.emplace(work.keys[i], work.values[i]).second;
       } else {
         const auto entry = map_.find(work.keys[i]);

@@ -8,7 +8,7 @@
 namespace bench {
 namespace {
 
-using tandem::Action;
+using tandem::MapAction;
 
 /// SplitMix64's bijection, so distinct entries have distinct keys.
 std::uint64_t key_of_entry(std::uint64_t x) {
@@ -48,21 +48,21 @@ const std::vector<MapWorkload::Entry>& MapWorkload::sorted_entries() {
 }
 
 // Outputs start wrong, so that one left unwritten is noticed.
-void MapWorkload::plan(std::size_t i, Action action, Word entry, bool is_there) {
+void MapWorkload::plan(std::size_t i, MapAction action, Word entry, bool is_there) {
   actions[i] = action;
   keys[i] = key_of_entry(entry);
-  values[i] = action == Action::find ? ~value_of_key(keys[i]) : value_of_key(keys[i]);
+  values[i] = action == MapAction::find ? ~value_of_key(keys[i]) : value_of_key(keys[i]);
   expected_[i] = char{is_there};
   present[i] = !is_there;
 }
 
 void MapWorkload::plan_insertions(Word first) {
-  for_each_item(size(), [&](std::size_t i) { plan(i, Action::insert, first + i, false); });
+  for_each_item(size(), [&](std::size_t i) { plan(i, MapAction::insert, first + i, false); });
 }
 
 void MapWorkload::plan_finds(Word first, unsigned seed) {
   for_each_item(size(), [&](std::size_t i) {
-    plan(i, Action::find, first + draw_below(size(), seed, i), true);
+    plan(i, MapAction::find, first + draw_below(size(), seed, i), true);
   });
 }
 
@@ -72,11 +72,11 @@ MapWorkload::Word MapWorkload::plan_mix(Word first, unsigned seed) {
     const std::size_t place =
         i * 0x9e3779b1 % size();  // A permutation: the size is a power of two.
     if (place < changes) {
-      plan(i, Action::erase, first + place, true);
+      plan(i, MapAction::erase, first + place, true);
     } else if (place < 2 * changes) {
-      plan(i, Action::insert, first + size() + (place - changes), false);
+      plan(i, MapAction::insert, first + size() + (place - changes), false);
     } else {
-      plan(i, Action::find, first + changes + draw_below(size() - changes, seed, i), true);
+      plan(i, MapAction::find, first + changes + draw_below(size() - changes, seed, i), true);
     }
   });
   return first + changes;
@@ -84,9 +84,9 @@ MapWorkload::Word MapWorkload::plan_mix(Word first, unsigned seed) {
 
 void MapWorkload::plan_audit() {
   for_each_item(size(), [&](std::size_t i) {
-    expected_[i] = char{actions[i] != Action::erase};
+    expected_[i] = char{actions[i] != MapAction::erase};
     present[i] = expected_[i] == 0;
-    actions[i] = Action::find;
+    actions[i] = MapAction::find;
     values[i] = ~value_of_key(keys[i]);
   });
 }

@@ -41,13 +41,13 @@ class MapWorkload {
   /// Whether `values` and `present` are as planned.
   bool matches_plan() const;
 
-  tandem::Array<tandem::Action> actions;
+  tandem::Array<tandem::MapAction> actions;
   tandem::Array<Word> keys;
   tandem::Array<Word> values;
   tandem::Array<bool> present;
 
  private:
-  void plan(std::size_t i, tandem::Action action, Word entry, bool is_there);
+  void plan(std::size_t i, tandem::MapAction action, Word entry, bool is_there);
 
   std::vector<char> expected_;
   std::vector<Entry> sorted_;

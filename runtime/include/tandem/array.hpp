@@ -18,8 +18,6 @@ template <class T>
 class ArrayView {
  public:
   ArrayView() = default;
-  TANDEM_KERNEL ArrayView(T* data, std::size_t size, const detail::Link& link)
-      : data_{data}, size_{size}, link_{link} {}
 
   template <class Mutable>
     requires std::is_same_v<const Mutable, T>
@@ -29,6 +27,9 @@ class ArrayView {
   TANDEM_KERNEL T& operator[](std::size_t i) const { return *detail::assume_global(data_ + i); }
   TANDEM_KERNEL T* data() const { return data_; }
   TANDEM_KERNEL std::size_t size() const { return size_; }
+  TANDEM_KERNEL bool empty() const { return size_ == 0; }
+  TANDEM_KERNEL T* begin() const { return data_; }
+  TANDEM_KERNEL T* end() const { return data_ + size_; }
 
   /// Whether it is a `Scratch`'s. In code that runs only if so, the compiler reduces each atomic to
   /// the device's own instruction.
@@ -38,7 +39,7 @@ class ArrayView {
   /// past the end is an error.
   TANDEM_KERNEL auto atomic(std::size_t i) const { return bind(data_ + i, i < size_); }
 
-  /// The same for a member of an element: `atomic(&nodes[i].next)`.
+  /// The same for a member of an element, by its address in this view: `atomic(&nodes[i].next)`.
   template <class Word>
   TANDEM_KERNEL auto atomic(Word* member) const {
     const std::uintptr_t offset =
@@ -49,6 +50,13 @@ class ArrayView {
  private:
   template <class>
   friend class ArrayView;
+  template <class>
+  friend class Array;
+  template <class>
+  friend class Scratch;
+
+  TANDEM_KERNEL ArrayView(T* data, std::size_t size, const detail::Link& link)
+      : data_{data}, size_{size}, link_{link} {}
 
   template <class Word>
   TANDEM_KERNEL Atomic<Word> bind(Word* pointer, bool is_inside) const {
@@ -96,8 +104,9 @@ class Array {
   const T* begin() const { return data(); }
   const T* end() const { return data() + size(); }
 
-  ArrayView<T> view() { return {data(), size(), storage_.link()}; }
-  ArrayView<const T> view() const { return {data(), size(), storage_.link()}; }
+  ArrayView<T> view() & { return {data(), size(), storage_.link()}; }
+  ArrayView<const T> view() const& { return {data(), size(), storage_.link()}; }
+  void view() const&& = delete;
 
  private:
   detail::ArrayStorage storage_;
@@ -125,8 +134,9 @@ class Scratch {
   T* data() { return storage_.buffer().template data<T>(); }
   const T* data() const { return storage_.buffer().template data<T>(); }
 
-  ArrayView<T> view() { return {data(), size(), storage_.link()}; }
-  ArrayView<const T> view() const { return {data(), size(), storage_.link()}; }
+  ArrayView<T> view() & { return {data(), size(), storage_.link()}; }
+  ArrayView<const T> view() const& { return {data(), size(), storage_.link()}; }
+  void view() const&& = delete;
 
   /// Blocking copies that start at element `first`. They do not wait for any `Stream`.
   void write(std::span<const T> values, std::size_t first = 0) {

@@ -7,9 +7,24 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 namespace tandem {
+
+namespace detail {
+
+template <class T>
+struct AtomicBinding {
+  T* word;       ///< The caller's address for the word,
+  T* host_word;  ///< and the CPU's.
+  Link link;
+  std::uint32_t* marks = nullptr;  ///< Where a write sets the bit `mark`, if anywhere.
+  std::uint32_t mark = 0;
+  Fault refusal = Fault::none;  ///< Why writes are refused, if they are.
+};
+
+}  // namespace detail
 
 /// `std::atomic_ref` for a word that CPU threads and kernels share: exact on every device. It comes
 /// from the `atomic()` of a view, and works alike on either side.
@@ -29,21 +44,19 @@ class Atomic {
   static constexpr bool is_float = std::is_floating_point_v<T>;
 
  public:
-  /// For views. `word` is the caller's address for the word and `host_word` the CPU's; `marks` is
-  /// where a write sets the bit `mark`, or null; `refusal` is why writes are refused, if they are.
-  struct Binding {
-    T* word;
-    T* host_word;
-    detail::Link link;
-    std::uint32_t* marks = nullptr;
-    std::uint32_t mark = 0;
-    detail::Fault refusal = detail::Fault::none;
-  };
-  TANDEM_KERNEL explicit Atomic(const Binding& binding) : at_{binding} {}
-
   TANDEM_KERNEL T load(Order order = Order::seq_cst) const {
     return from_bits(at_.link.is_device_only() ? detail::load<Scope::device>(bits(), order)
                                                : detail::load<Scope::system>(bits(), order));
+  }
+
+  /// A relaxed load that a GPU may serve from its cache, whereas `load` crosses the link each time.
+  /// It may be as old as the caller's last acquire, for ever: confirm it, and never wait on it.
+  TANDEM_KERNEL T load_cached() const {
+#if defined(TANDEM_DETAIL_GPU_CODE)
+    return *at_.word;
+#else
+    return load(Order::relaxed);
+#endif
   }
 
   TANDEM_KERNEL void store(T value, Order order = Order::seq_cst) const {
@@ -140,6 +153,13 @@ class Atomic {
   }
 
  private:
+  template <class>
+  friend class ArrayView;
+  friend class SignalView;
+  friend class View;
+
+  TANDEM_KERNEL explicit Atomic(const detail::AtomicBinding<T>& binding) : at_{binding} {}
+
   TANDEM_KERNEL static Bits to_bits(T value) { return detail::bit_cast<Bits>(value); }
   TANDEM_KERNEL static T from_bits(Bits value) { return detail::bit_cast<T>(value); }
   TANDEM_KERNEL Bits* bits() const { return reinterpret_cast<Bits*>(at_.word); }
@@ -162,7 +182,7 @@ class Atomic {
                                     reinterpret_cast<U*>(at_.host_word), operand, order);
   }
 
-  Binding at_;
+  detail::AtomicBinding<T> at_;
 };
 
 /// `std::atomic_thread_fence` between CPU threads and kernels.

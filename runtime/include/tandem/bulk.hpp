@@ -12,7 +12,7 @@ enum class On : std::uint8_t {
 };
 
 /// What to do with one key.
-enum class Action : std::uint8_t {
+enum class MapAction : std::uint8_t {
   find,
   insert,            ///< Unless the key is there.
   assign,            ///< Only if the key is there.

@@ -123,7 +123,8 @@ class Callback<R(Arguments...)> {
             device,
             std::make_unique<detail::CalleeFor<Reply, Request, Function>>(std::move(function)))} {}
 
-  Handle view() const { return {state_->registration, *state_->callee}; }
+  Handle view() const& { return {state_->registration, *state_->callee}; }
+  void view() const&& = delete;
 
  private:
   struct State {

@@ -17,10 +17,10 @@ namespace tandem {
 template <class T>
 class FifoView {
  public:
-  explicit FifoView(const detail::RingRoute<T>& route) : route_{route} {}
+  FifoView() = default;
 
   /// Gives `full` rather than wait for room.
-  TANDEM_KERNEL Status try_push(T value) const {
+  [[nodiscard]] TANDEM_KERNEL Status try_push(T value) const {
     return route_.template transfer<detail::End::push>(value);
   }
 
@@ -32,7 +32,12 @@ class FifoView {
   }
 
  private:
-  detail::RingRoute<T> route_;
+  template <class>
+  friend class Fifo;
+
+  explicit FifoView(const detail::RingRoute<T>& route) : route_{route} {}
+
+  detail::RingRoute<T> route_{};
 };
 
 /// A first-in, first-out queue of a fixed capacity, for any number of producers and consumers on
@@ -54,10 +59,12 @@ class Fifo {
       : state_{std::make_unique<detail::RingState<T>>(heap, capacity)} {}
 
   /// For kernels, in a live heap. Throws `UsageError` if it is phased.
-  FifoView<T> view() const { return through(state_->heap.live()); }
+  FifoView<T> view() const& { return through(state_->heap.live()); }
+  void view() const&& = delete;
 
   /// For kernels, until `lease` ends. Popping, too, needs it to be writable.
   FifoView<T> view(const Lease& lease) const { return through(state_->heap.under(lease)); }
+  void view(const Lease&&) const = delete;
 
   /// False if the queue is full.
   bool try_push(const T& value) {

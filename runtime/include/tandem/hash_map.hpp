@@ -1,28 +1,32 @@
 #pragma once
 
 #include <tandem/detail/containers/hash_table.hpp>
+#include <tandem/detail/containers/map_owner.hpp>
 #include <tandem/keys.hpp>
-#include <tandem/map.hpp>
 
 #include <cstddef>
 #include <span>
 
 namespace tandem {
 
+/// A `HashMap`, for a kernel to capture. Its base has the members.
 template <class Key, class Value, class Hasher = Hash<Key>, class Equality = Equal<Key>>
-using HashMapView = MapView<detail::HashTable<Key, Value, Hasher, Equality>>;
+class HashMapView : public detail::MapView<detail::HashTable<Key, Value, Hasher, Equality>> {
+ public:
+  using HashMapView::MapView::MapView;
+};
 
-/// A hash map that CPU threads and kernels share. `Map` has most of its members, and
+/// A hash map that CPU threads and kernels share. Its base has most of its members, and
 /// <tandem/keys.hpp> says what functors must do. It doubles when three quarters full, by the work
 /// of whoever is writing, while readers carry on. It never shrinks.
 template <class Key, class Value, class Hasher = Hash<Key>, class Equality = Equal<Key>>
-class HashMap : public Map<detail::HashTable<Key, Value, Hasher, Equality>,
-                           HashMapView<Key, Value, Hasher, Equality>> {
+class HashMap : public detail::MapOwner<detail::HashTable<Key, Value, Hasher, Equality>,
+                                        HashMapView<Key, Value, Hasher, Equality>> {
  public:
   /// Empty, and half full once it has `expected` entries.
   explicit HashMap(Heap& owner, std::size_t expected = 0, const Hasher& hasher = {},
                    const Equality& equality = {})
-      : HashMap::Map{owner, {nullptr, hasher, equality}, expected} {}
+      : HashMap::MapOwner{owner, {nullptr, hasher, equality}, expected} {}
 
   /// Of entries with equal keys, the first is kept.
   HashMap(Heap& owner, std::span<const Entry<Key, Value>> entries, const Hasher& hasher = {},

@@ -21,13 +21,17 @@ namespace tandem {
 class Heap : public Region, public std::pmr::memory_resource {
  public:
   /// Throws `PlacementError` if the device cannot honour the options.
-  Heap(const Device& device, const MemoryOptions& options);
+  explicit Heap(const Device& device, const MemoryOptions& options = {});
   Heap(const Device& device, Sharing sharing) : Heap{device, MemoryOptions{.sharing = sharing}} {}
 
   using Region::lend;
 
   /// A writable lease under which kernels can allocate `spare_bytes` beyond what is used so far.
   Lease lend(Permission permission, std::size_t spare_bytes);
+
+  /// Pins the first `bytes` now, up to the capacity, so that growing that far will not have to.
+  /// Throws `OutOfMemory`.
+  void reserve(std::size_t bytes);
 
   /// A new `T`. If it is allocator-aware, as the `std::pmr` containers are, it gets this heap.
   template <class T, class... Arguments>
@@ -37,7 +41,12 @@ class Heap : public Region, public std::pmr::memory_resource {
     if constexpr (std::is_aggregate_v<T>) {
       void* place = allocator.allocate_object<T>();
       try {
-        return new (place) T{std::forward<Arguments>(arguments)...};
+        // Forwarded literals are constants no longer, so braces would refuse to convert them.
+        if constexpr (requires { T{std::declval<Arguments>()...}; }) {
+          return new (place) T{std::forward<Arguments>(arguments)...};
+        } else {
+          return new (place) T(std::forward<Arguments>(arguments)...);
+        }
       } catch (...) {
         deallocate(place, sizeof(T), alignof(T));
         throw;

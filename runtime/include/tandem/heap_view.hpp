@@ -29,9 +29,11 @@ class HeapView : public View {
   /// Valid until the lease ends. In a phased heap, kernels can allocate what was free when the
   /// lease began, and the `spare_bytes` of `Heap::lend`.
   HeapView(Heap& heap, const Lease& lease) : HeapView{detail::HeapHandle{heap}.under(lease)} {}
+  HeapView(Heap&, const Lease&&) = delete;
 
   /// Uninitialised bytes, to be written through `edit`; or `out_of_memory`.
-  TANDEM_KERNEL Result<void*> allocate(std::size_t bytes, std::uint32_t alignment = 16) const {
+  [[nodiscard]] TANDEM_KERNEL Result<void*> allocate(std::size_t bytes,
+                                                     std::uint32_t alignment = 16) const {
     Errand errand{
         .kind = Errand::Kind::allocate, .count = 1, .alignment = alignment, .bytes = bytes};
     const Status status = send(errand);
@@ -41,7 +43,7 @@ class HeapView : public View {
 
   /// A copy of `value`.
   template <class T>
-  TANDEM_KERNEL Result<T*> make(const T& value) const {
+  [[nodiscard]] TANDEM_KERNEL Result<T*> make(const T& value) const {
     static_assert(std::is_trivially_copyable_v<T>, "kernels make only trivially copyable objects");
     const Result<void*> block = allocate(sizeof(T), alignof(T));
     T* const object = static_cast<T*>(block.value);

@@ -28,7 +28,8 @@ class [[nodiscard]] Lease {
   ~Lease() noexcept(false);
 
   /// Valid until the lease ends.
-  View view() const;
+  View view() const&;
+  void view() const&& = delete;
 
   /// Where kernels find the bytes this time: `fine` if a mirror did not fit.
   Placement placement() const { return placement_; }

@@ -62,6 +62,8 @@ class LogView {
   TANDEM_KERNEL Status operator()(const char (&format)[size], Values... values) const {
     static_assert(size - 1 <= detail::LogRecord::most_characters, "at most 120 characters");
     static_assert(sizeof...(Values) <= detail::LogRecord::most_values, "at most 7 values");
+    static_assert((!std::is_convertible_v<Values, const char*> && ...),
+                  "a string would be written as its address. Put it in the literal");
     detail::LogRecord record{};
     for (std::size_t c = 0; c + 1 < size; ++c) record.format[c] = format[c];
     [[maybe_unused]] std::size_t i = 0;
@@ -86,7 +88,8 @@ class Log {
   /// Gives `sink` one line at a time, without its line end.
   Log(const Device& device, std::function<void(std::string_view)> sink);
 
-  LogView view() const { return LogView{write_.view()}; }
+  LogView view() const& { return LogView{write_.view()}; }
+  void view() const&& = delete;
 
  private:
   Callback<void(detail::LogRecord)> write_;

@@ -18,7 +18,7 @@ struct BlockNeeds {
 enum class OccupancyLimit { threads, blocks, registers, shared_memory };
 
 /// "threads", "blocks", "registers" or "shared memory".
-std::string_view to_string(OccupancyLimit limit);
+std::string_view name(OccupancyLimit limit);
 
 /// How much of a kernel is resident on one compute unit at a time.
 struct Occupancy {

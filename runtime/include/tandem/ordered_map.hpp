@@ -1,7 +1,7 @@
 #pragma once
 
+#include <tandem/detail/containers/map_owner.hpp>
 #include <tandem/detail/containers/tree.hpp>
-#include <tandem/map.hpp>
 
 #include <functional>
 #include <optional>
@@ -9,9 +9,9 @@
 
 namespace tandem {
 
-/// An `OrderedMap`, for a kernel to capture. `MapView` has the rest of its members.
+/// An `OrderedMap`, for a kernel to capture. Its base has the rest of its members.
 template <class Key, class Value, class Less = std::less<Key>>
-class OrderedMapView : public MapView<detail::Tree<Key, Value, Less>> {
+class OrderedMapView : public detail::MapView<detail::Tree<Key, Value, Less>> {
   using Found = std::optional<Entry<Key, Value>>;
 
  public:
@@ -55,19 +55,20 @@ class OrderedMapView : public MapView<detail::Tree<Key, Value, Less>> {
 };
 
 /// A sorted map that CPU threads and kernels share: a B+tree whose memory follows the number of its
-/// entries. `Map` has most of its members, and <tandem/keys.hpp> says what a comparison must do.
+/// entries. Its base has most of its members, and <tandem/keys.hpp> says what a comparison must do.
 ///
 /// An erased key can live on inside the tree, to divide its neighbours. So if the comparison
 /// follows keys as pointers, what they point to must last until the map is cleared or destroyed.
 template <class Key, class Value, class Less = std::less<Key>>
-class OrderedMap : public Map<detail::Tree<Key, Value, Less>, OrderedMapView<Key, Value, Less>> {
+class OrderedMap
+    : public detail::MapOwner<detail::Tree<Key, Value, Less>, OrderedMapView<Key, Value, Less>> {
  public:
   explicit OrderedMap(Heap& owner, const Less& less = {}) : OrderedMap{owner, Entries{}, less} {}
 
   /// Much faster than inserting, above all if `entries` are sorted, and leaves nodes four fifths
   /// full. Of entries with equal keys, the first is kept.
   OrderedMap(Heap& owner, std::span<const Entry<Key, Value>> entries, const Less& less = {})
-      : OrderedMap::Map{owner, {nullptr, layout_for(owner), less}, entries} {}
+      : OrderedMap::MapOwner{owner, {nullptr, layout_for(owner), less}, entries} {}
 
   // As those of `OrderedMapView`.
   auto lower_bound(const Key& key) const { return this->reader().lower_bound(key); }

@@ -8,7 +8,6 @@
 // throws stops the loop and is rethrown, as are the device's failures.
 
 #include <tandem/array.hpp>
-#include <tandem/detail/access.hpp>
 #include <tandem/device.hpp>
 
 #include <algorithm>
@@ -31,12 +30,14 @@ struct Reduction {
   Split split;
 };
 
-namespace detail {
+/// For work that each side does in its own way, such as a kernel with block-shared memory. Every
+/// index below `count` goes to one call: `on_cpu(first, last)`, which runs on many threads at once,
+/// or `on_gpu(stream, first, last)`, which only queues its chunk.
+Split parallel_chunks(const Device& device, std::size_t count,
+                      const std::function<void(std::size_t, std::size_t)>& on_cpu,
+                      const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu);
 
-/// `on_gpu` only queues its chunk.
-Split cooperate(const Device& device, std::size_t count,
-                const std::function<void(std::size_t, std::size_t)>& on_cpu,
-                const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu);
+namespace detail {
 
 /// Thread `t` folds every `partials.size()`-th index of a chunk into `partials[t]`.
 template <class T, class Transform, class Combine>
@@ -70,7 +71,7 @@ struct ElementOf {
 /// call that instead, so that it can interleave and prefetch.
 template <class Body>
 Split parallel_for(const Device& device, std::size_t count, const Body& body) {
-  return detail::cooperate(
+  return parallel_chunks(
       device, count,
       [&](std::size_t first, std::size_t last) {
         if constexpr (std::is_invocable_v<const Body&, std::size_t, std::size_t>) {
@@ -84,15 +85,6 @@ Split parallel_for(const Device& device, std::size_t count, const Body& body) {
       });
 }
 
-/// For work that each side does in its own way, such as a kernel with block-shared memory. Every
-/// index below `count` goes to one call: `on_cpu(first, last)`, which runs on many threads at once,
-/// or `on_gpu(stream, first, last)`, which only queues its chunk.
-inline Split parallel_chunks(const Device& device, std::size_t count,
-                             const std::function<void(std::size_t, std::size_t)>& on_cpu,
-                             const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu) {
-  return detail::cooperate(device, count, on_cpu, on_gpu);
-}
-
 /// Combines `transform(i)` over each `i` below `count`. `combine` must be associative and
 /// commutative, and leave a value unchanged when given `identity`.
 template <class T, class Transform, class Combine>
@@ -104,7 +96,7 @@ Reduction<T> parallel_reduce(const Device& device, std::size_t count, const T& i
   Reduction<T> result{identity, {}};
   std::mutex mutex;
   bool is_first_chunk = true;
-  result.split = detail::cooperate(
+  result.split = parallel_chunks(
       device, count,
       [&](std::size_t first, std::size_t last) {
         T value = identity;

@@ -129,7 +129,8 @@ class Queue {
   /// call.
   void wait() const;
 
-  QueueView view() const;
+  QueueView view() const&;
+  void view() const&& = delete;
 
  protected:
   explicit Queue(std::unique_ptr<detail::QueueState> state);

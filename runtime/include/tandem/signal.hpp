@@ -91,7 +91,8 @@ class Signal {
   std::int64_t wait(Condition condition, std::int64_t compared) const;
 
   SignalHandle handle() const { return view_.handle(); }
-  SignalView view() const { return view_; }
+  SignalView view() const& { return view_; }
+  void view() const&& = delete;
 
  private:
   Device device_;

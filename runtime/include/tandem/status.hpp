@@ -24,4 +24,11 @@ struct Result {
   TANDEM_KERNEL explicit operator bool() const { return status == Status::ok; }
 };
 
+/// How a kernel's change to a map ended. Unless `status` is `ok`, the map is as it was; but after
+/// `stopped` the change may have been made.
+struct Outcome {
+  Status status;
+  bool was_present;  ///< Whether the key was there before.
+};
+
 }  // namespace tandem

@@ -56,8 +56,17 @@ class View {
   template <class T>
   TANDEM_KERNEL std::span<const T> span(const T* pointer, std::size_t count) const {
     detail::require_shareable<T>();
-    if (count == 0 || (state_.checked && !admits(pointer, count * sizeof(T)))) return {};
+    if (count == 0) return {};
+    if (state_.checked && !admits(pointer, count * sizeof(T))) {
+      return decoys<const T>(count, control()->zeros);
+    }
     return {translate(pointer), count};
+  }
+
+  /// The same for what `Heap::make_array` gave.
+  template <class T>
+  TANDEM_KERNEL std::span<const T> span(std::span<T> elements) const {
+    return span(elements.data(), elements.size());
   }
 
   /// The elements of a vector that was itself reached through the view: `span(view[n].edges)`.
@@ -87,14 +96,15 @@ class View {
   template <class T>
   TANDEM_KERNEL std::span<T> edit(const T* pointer, std::size_t count) const {
     detail::require_shareable<T>();
-    if (count == 0 || !begin_edit(pointer, count * sizeof(T))) return {};
+    if (count == 0) return {};
+    if (!begin_edit(pointer, count * sizeof(T))) return decoys<T>(count, control()->sink);
     return {translate(pointer), count};
   }
 
-  /// The word at `pointer`, such as `atomic(&node->count)`. It must be aligned and within the view.
+  /// The word at the CPU's `pointer`, as in `atomic(&node->count)`: aligned, and within the view.
   template <class T>
   TANDEM_KERNEL Atomic<T> atomic(const T* pointer) const {
-    typename Atomic<T>::Binding binding{translate(pointer), const_cast<T*>(pointer), state_.link};
+    detail::AtomicBinding<T> binding{translate(pointer), const_cast<T*>(pointer), state_.link};
     const bool aligned = address(pointer) % sizeof(T) == 0;
     if (!aligned || !contains(pointer, sizeof(T))) {
       binding.refusal = aligned ? detail::Fault::misplaced : detail::Fault::misaligned;
@@ -139,6 +149,12 @@ class View {
     } else {
       return const_cast<T*>(pointer);
     }
+  }
+
+  template <class T>
+  TANDEM_KERNEL static std::span<T> decoys(std::size_t count, std::byte* place) {
+    constexpr std::size_t room = detail::Control::decoy_bytes / sizeof(T);
+    return {detail::assume_global(reinterpret_cast<T*>(place)), count < room ? count : room};
   }
 
   TANDEM_KERNEL bool contains(const void* pointer, std::size_t bytes) const {

@@ -10,7 +10,7 @@ namespace tandem::detail {
 
 HeapHandle::HeapHandle(Heap& heap)
     : state_{Access::state<Region>(heap)},
-      own_{Access::make<View>(state_->cpu_view()), state_->service().link()},
+      own_{Access::make<View>(state_->cpu_view()), state_->companion<HeapService>().link()},
       is_phased_{heap.sharing() == Sharing::phased} {}
 
 const Device& HeapHandle::device() const { return state_->device(); }

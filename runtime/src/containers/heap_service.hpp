@@ -4,6 +4,7 @@
 #include <tandem/detail/handler.hpp>
 
 #include "containers/reclaimer.hpp"
+#include "memory/region_state.hpp"
 
 #include <functional>
 #include <mutex>
@@ -11,11 +12,9 @@
 
 namespace tandem::detail {
 
-class RegionState;
-
 /// Runs the errands of one heap, for kernels and for containers. The allocator's records are
 /// outside the heap, so this works whoever's turn it is.
-class HeapService final : public Handler {
+class HeapService final : public Handler, public HeapCompanion {
  public:
   explicit HeapService(RegionState& heap);
 
@@ -28,7 +27,7 @@ class HeapService final : public Handler {
 
   /// Runs `action` now, or when the lease in progress has ended.
   void when_returned(std::function<void()> action);
-  void lease_ended();
+  void lease_ended() override;
 
  private:
   void serve(std::span<Message> messages) override;

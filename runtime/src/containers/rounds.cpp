@@ -4,8 +4,6 @@
 #include "containers/heap_service.hpp"
 #include "memory/region_state.hpp"
 
-#include <atomic>
-
 namespace tandem::detail {
 namespace {
 
@@ -15,11 +13,6 @@ bool is_cancelled(const Control& control) {
 }
 
 }  // namespace
-
-std::uint32_t next_thread_number() {
-  static std::atomic<std::uint32_t> threads{0};
-  return threads.fetch_add(1, std::memory_order_relaxed);
-}
 
 bool ThreadPatience::wait(const HeapLink& link) {
   const Control& control = *link.channel.control;

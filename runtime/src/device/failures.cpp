@@ -19,9 +19,13 @@ std::string explain(Fault fault, std::uintptr_t address) {
       return "a wait outlasted the device's deadline. Look for a side that never answers, or raise "
              "the limit with Device::set_deadline";
     case Fault::outside:
+      if (address < 4096) return "a null pointer was followed through a view, to " + at;
       return "the pointer " + at +
-             " leaves its heap. Allocate what it points to in the same heap; a copy of a std::pmr "
-             "container, or one in a struct that is not allocator-aware, uses the default resource";
+             " leaves its heap. Give a view the CPU's address (&p->member, not &view[p].member), "
+             "and "
+             "allocate what it points to in the same heap; a copy of a std::pmr container, or one "
+             "in "
+             "a struct that is not allocator-aware, uses the default resource";
     case Fault::misaligned:
       return "the atomic word at " + at + " is not aligned to its size. Give it alignas";
     case Fault::misplaced:

@@ -1,5 +1,6 @@
 #include "device/mailbox.hpp"
 
+#include <tandem/detail/platform/thread_number.hpp>
 #include <tandem/error.hpp>
 
 #include "device/runtime.hpp"
@@ -132,8 +133,7 @@ bool Mailbox::rouse() {
 }
 
 void Mailbox::help() {
-  static std::atomic<unsigned> helpers{0};
-  thread_local unsigned turn = helpers.fetch_add(1, std::memory_order_relaxed);
+  thread_local unsigned turn = thread_number();
   serve(servers_[turn++ % servers_.size()]);
 }
 

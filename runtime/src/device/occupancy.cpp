@@ -72,7 +72,7 @@ void require_at_most(const Architecture& arch, std::size_t asked, std::size_t li
 
 }  // namespace
 
-std::string_view to_string(OccupancyLimit limit) {
+std::string_view name(OccupancyLimit limit) {
   constexpr std::array names{"threads", "blocks", "registers", "shared memory"};
   return names.at(static_cast<std::size_t>(limit));
 }

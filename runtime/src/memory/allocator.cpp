@@ -1,5 +1,6 @@
 #include "memory/allocator.hpp"
 
+#include <tandem/detail/platform/thread_number.hpp>
 #include <tandem/error.hpp>
 
 #include "platform/pages.hpp"
@@ -24,12 +25,6 @@ std::size_t class_of(std::size_t bytes, std::size_t alignment) {
   const auto* size = std::lower_bound(class_bytes.begin(), class_bytes.end(), bytes);
   while (size != class_bytes.end() && (*size & (alignment - 1)) != 0) ++size;
   return size - class_bytes.begin();
-}
-
-unsigned thread_number() {
-  static std::atomic<unsigned> threads{0};
-  thread_local const unsigned number = threads.fetch_add(1, std::memory_order_relaxed);
-  return number;
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <tandem/detail/access.hpp>
 
 #include "backends/profiler_range.hpp"
-#include "containers/heap_service.hpp"
 #include "device/routes.hpp"
 #include "device/runtime.hpp"
 #include "memory/region_state.hpp"
@@ -55,7 +54,7 @@ void RegionState::end_lease() {
         error = std::current_exception();
       }
       lent_.store(false, std::memory_order_release);
-      if (service_) service_->lease_ended();
+      if (companion_) companion_->lease_ended();
     }
   }
   if (error) std::rethrow_exception(error);

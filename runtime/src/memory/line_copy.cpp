@@ -21,30 +21,81 @@ struct alignas(16) LinePiece {
   std::uint64_t words[2];
 };
 
+TANDEM_KERNEL bool is_whole_piece(const ByteRange& range, std::size_t offset) {
+  return offset >= range.first && offset + sizeof(LinePiece) <= range.last;
+}
+
+TANDEM_KERNEL LinePiece read_piece(const ByteRange& range, std::size_t offset) {
+  return is_whole_piece(range, offset) ? *reinterpret_cast<const LinePiece*>(range.from + offset)
+                                       : LinePiece{};
+}
+
+TANDEM_KERNEL void write_piece(const ByteRange& range, std::size_t offset, LinePiece piece) {
+  if (is_whole_piece(range, offset)) {
+    *reinterpret_cast<LinePiece*>(range.to + offset) = piece;
+    return;
+  }
+  for (std::size_t at = offset; at < offset + sizeof(LinePiece); ++at) {
+    if (at >= range.first && at < range.last) range.to[at] = range.from[at];
+  }
+}
+
+struct RangeCopyKernel {
+  ByteRange range;
+
+  TANDEM_KERNEL void operator()(std::size_t piece) const {
+    const std::size_t offset = piece * sizeof(LinePiece);
+    write_piece(range, offset, read_piece(range, offset));
+  }
+};
+
 struct LineCopyKernel {
   static constexpr unsigned max_threads = line_copy_threads;
   static constexpr unsigned pieces_per_line = line_bytes / sizeof(LinePiece);
+  static constexpr unsigned reads_in_flight = 4;
 
   LineCopy copy;
   std::size_t words;
 
   TANDEM_KERNEL void operator()(const Block& block, LineList& list) const {
-    const std::size_t first_word = std::size_t{block.index()} * line_copy_threads;
     if (block.thread() == 0) list.count = 0;
     block.sync();
     for (unsigned w = block.thread(); w < line_copy_threads; w += block.size()) {
-      if (first_word + w < words) take_marks(copy.marks[first_word + w], w, list);
+      if (word_of(block, w) < words) take_marks(copy.marks[word_of(block, w)], w, list);
     }
     block.sync();
 
-    const std::size_t origin = first_word * lines_per_mark_word * line_bytes;
-    for (unsigned p = block.thread(); p < list.count * pieces_per_line; p += block.size()) {
-      copy_piece(origin + list.lines[p / pieces_per_line] * line_bytes +
-                 p % pieces_per_line * sizeof(LinePiece));
+    const unsigned pieces = list.count * pieces_per_line;
+    for (unsigned first = block.thread(); first < pieces; first += reads_in_flight * block.size()) {
+      LinePiece read[reads_in_flight] = {};
+      TANDEM_UNROLL
+      for (unsigned i = 0; i < reads_in_flight; ++i) {
+        const unsigned p = first + i * block.size();
+        if (p < pieces) read[i] = read_piece(copy.range, offset_of(block, list, p));
+      }
+      TANDEM_UNROLL
+      for (unsigned i = 0; i < reads_in_flight; ++i) {
+        const unsigned p = first + i * block.size();
+        if (p < pieces) write_piece(copy.range, offset_of(block, list, p), read[i]);
+      }
     }
     if (block.thread() == 0 && list.count != 0) {
       fetch<Operation::add, Scope::device>(copy.lines_copied, list.count, Order::relaxed);
     }
+  }
+
+  /// Blocks take short runs of words in turn, so that many share a stretch that is marked all over.
+  TANDEM_KERNEL static std::size_t word_of(const Block& block, unsigned index) {
+    constexpr std::size_t run = 32;
+    return (index / run * block.count() + block.index()) * run + index % run;
+  }
+
+  TANDEM_KERNEL static std::size_t offset_of(const Block& block, const LineList& list,
+                                             unsigned piece) {
+    const unsigned listed = list.lines[piece / pieces_per_line];
+    const std::size_t line = word_of(block, listed / lines_per_mark_word) * lines_per_mark_word +
+                             listed % lines_per_mark_word;
+    return line * line_bytes + piece % pieces_per_line * sizeof(LinePiece);
   }
 
   TANDEM_KERNEL static void take_marks(std::uint32_t& word, unsigned index, LineList& list) {
@@ -57,23 +108,19 @@ struct LineCopyKernel {
       list.lines[place++] = std::uint16_t(index * lines_per_mark_word + first_lane(marks));
     }
   }
-
-  TANDEM_KERNEL void copy_piece(std::size_t offset) const {
-    if (offset >= copy.first && offset + sizeof(LinePiece) <= copy.last) {
-      *reinterpret_cast<LinePiece*>(copy.to + offset) =
-          *reinterpret_cast<const LinePiece*>(copy.from + offset);
-      return;
-    }
-    for (std::size_t at = offset; at < offset + sizeof(LinePiece); ++at) {
-      if (at >= copy.first && at < copy.last) copy.to[at] = copy.from[at];
-    }
-  }
 };
 
 }  // namespace
 
+void copy_range_async(Stream& stream, const ByteRange& range) {
+  // From the start of a line, so that a wave's reads do not straddle more of them than they must.
+  const std::size_t first = range.first / line_bytes * line_bytes / sizeof(LinePiece);
+  const std::size_t last = (range.last + sizeof(LinePiece) - 1) / sizeof(LinePiece);
+  stream.for_each_async(first, last, RangeCopyKernel{range});
+}
+
 void copy_lines_async(Stream& stream, const Capabilities& capabilities, const LineCopy& copy) {
-  const std::size_t words = mark_words_for(copy.last);
+  const std::size_t words = mark_words_for(copy.range.last);
   const Grid grid{std::uint32_t((words + line_copy_threads - 1) / line_copy_threads),
                   capabilities.is_gpu ? line_copy_threads : capabilities.wave_size};
   stream.launch_async<LineList>(grid, LineCopyKernel{copy, words});

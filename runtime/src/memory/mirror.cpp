@@ -1,8 +1,8 @@
 #include "memory/mirror.hpp"
 
 #include <tandem/detail/access.hpp>
+#include <tandem/detail/platform/thread_number.hpp>
 
-#include "memory/line_copy.hpp"
 #include "platform/backoff.hpp"
 
 #include <cstring>
@@ -69,10 +69,8 @@ void Mirror::allocate(std::size_t bytes) {
 // long as the write that it records. So the mark's word is fetched now, and set a few writes later.
 // Relaxed: whoever lends the memory has joined the writers.
 void Mirror::mark_soon(std::size_t line) {
-  static std::atomic<unsigned> threads{0};
-  thread_local const unsigned thread = threads.fetch_add(1, std::memory_order_relaxed);
   prefetch_to_write(host_marks_.data<std::uint32_t>() + line / lines_per_mark_word);
-  auto& lines = delayed_[thread % delayed_.size()].lines;
+  auto& lines = delayed_[thread_number() % delayed_.size()].lines;
   std::atomic<std::size_t>& slot = lines[line % lines.size()];
   if (slot.load(std::memory_order_relaxed) == line + 1) return;
   mark_delayed(slot.exchange(line + 1, std::memory_order_relaxed));
@@ -151,23 +149,29 @@ std::uintptr_t Mirror::offset() const {
          reinterpret_cast<std::uintptr_t>(range_.begin());
 }
 
-void Mirror::copy_lines(Stream& stream, Direction direction, std::size_t bytes) {
-  if (bytes == 0) return;
+ByteRange Mirror::range_for(Direction direction, std::size_t first, std::size_t last) const {
   auto* host = reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(range_.begin()) +
                                             range_.device_offset() - skew_);
   std::byte* mirror = device_begin() - skew_;
-  const bool outward = direction == out;
+  return {direction == out ? host : mirror, direction == out ? mirror : host, skew_ + first,
+          skew_ + last};
+}
+
+void Mirror::copy_lines(Stream& stream, Direction direction, std::size_t bytes) {
+  if (bytes == 0) return;
   copy_lines_async(stream, device_.capabilities(),
-                   {.marks = (outward ? host_marks_ : device_marks_).data<std::uint32_t>(),
-                    .from = outward ? host : mirror,
-                    .to = outward ? mirror : host,
-                    .first = skew_,
-                    .last = skew_ + bytes,
+                   {.range = range_for(direction, 0, bytes),
+                    .marks = (direction == out ? host_marks_ : device_marks_).data<std::uint32_t>(),
                     .lines_copied = line_counts_.data<std::uint64_t>() + direction});
 }
 
 void Mirror::copy_whole(Stream& stream, Direction direction, std::size_t first, std::size_t last) {
   if (first >= last) return;
+  (direction == out ? sent_whole_ : received_whole_) += last - first;
+  // Without marks a hand-over needs no compute unit, and so does not wait for one.
+  if (direction == out && tracks_writes_ && device_.capabilities().is_gpu) {
+    return copy_range_async(stream, range_for(out, first, last));
+  }
   for (const std::span<std::byte> piece : range_.pieces(first, last)) {
     std::byte* twin = device_begin() + (piece.data() - range_.begin());
     if (direction == out) {
@@ -176,7 +180,6 @@ void Mirror::copy_whole(Stream& stream, Direction direction, std::size_t first, 
       stream.copy_async(piece.data(), twin, piece.size());
     }
   }
-  (direction == out ? sent_whole_ : received_whole_) += last - first;
 }
 
 std::uint64_t Mirror::lines_copied(Direction direction) {

@@ -5,6 +5,7 @@
 #include <tandem/device.hpp>
 
 #include "memory/host_range.hpp"
+#include "memory/line_copy.hpp"
 #include "platform/backoff.hpp"
 
 #include <algorithm>
@@ -78,6 +79,7 @@ class Mirror {
   void mark_delayed(std::size_t line_plus_one);
   void flush_delayed();
   void allocate(std::size_t bytes);
+  ByteRange range_for(Direction direction, std::size_t first, std::size_t last) const;
   void copy_lines(Stream& stream, Direction direction, std::size_t bytes);
   void copy_whole(Stream& stream, Direction direction, std::size_t first, std::size_t last);
   std::uint64_t lines_copied(Direction direction);

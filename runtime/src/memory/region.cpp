@@ -59,6 +59,8 @@ Lease Heap::lend(Permission permission, std::size_t spare_bytes) {
   return lend_state(detail::Access::state<Region>(*this), permission, spare_bytes);
 }
 
+void Heap::reserve(std::size_t bytes) { detail::Access::state<Region>(*this)->reserve(bytes); }
+
 void* Heap::do_allocate(std::size_t bytes, std::size_t alignment) {
   return detail::Access::state<Region>(*this)->allocate(bytes, alignment);
 }
@@ -82,7 +84,7 @@ Lease::~Lease() noexcept(false) {
   }
 }
 
-View Lease::view() const {
+View Lease::view() const& {
   if (!state_) throw UsageError{"the lease has ended, and its view with it. Lend again"};
   return view_;
 }

@@ -2,7 +2,6 @@
 
 #include <tandem/detail/access.hpp>
 
-#include "containers/heap_service.hpp"
 #include "device/routes.hpp"
 #include "device/runtime.hpp"
 #include "platform/pages.hpp"
@@ -47,14 +46,6 @@ RegionState::RegionState(const Device& device, const MemoryOptions& options,
                          "would not work. Adopt it as phased, or use a Heap"};
   }
   if (placement_ == Placement::mirror) mirror_.emplace(device, range_, options.track_writes);
-}
-
-RegionState::~RegionState() = default;
-
-HeapService& RegionState::service() {
-  const std::lock_guard lock{lease_mutex_};
-  if (!service_) service_ = std::make_unique<HeapService>(*this);
-  return *service_;
 }
 
 MemoryStatistics RegionState::statistics() {

@@ -13,7 +13,12 @@
 
 namespace tandem::detail {
 
-class HeapService;
+/// What a higher layer keeps with a heap, for as long as that lives.
+class HeapCompanion {
+ public:
+  virtual ~HeapCompanion() = default;
+  virtual void lease_ended() = 0;
+};
 
 /// What a heap or region shares with its leases: its memory, and whose turn it is.
 class RegionState {
@@ -24,8 +29,6 @@ class RegionState {
   /// Adopts `memory`.
   RegionState(const Device& device, const MemoryOptions& options, std::span<std::byte> memory,
               bool read_only);
-
-  ~RegionState();
 
   const Device& device() const { return device_; }
   Sharing sharing() const { return options_.sharing; }
@@ -61,6 +64,9 @@ class RegionState {
 
   void mark(const void* pointer, std::size_t bytes) {
     require_cpu_turn("edit");
+    if (options_.check && bytes != 0 && offset_of(pointer) >= capacity()) {
+      throw_fault(Fault::outside, reinterpret_cast<std::uintptr_t>(pointer));
+    }
     mark_in_any_turn(pointer, bytes);
   }
   void mark_in_any_turn(const void* pointer, std::size_t bytes) {
@@ -72,6 +78,7 @@ class RegionState {
     if (mirror_) mirror_->prefetch_mark(offset_of(pointer));
   }
 
+  void reserve(std::size_t bytes) { range_.commit(std::min(bytes, capacity())); }
   void* allocate(std::size_t bytes, std::size_t alignment);
   void deallocate(const void* pointer);
 
@@ -79,8 +86,13 @@ class RegionState {
   /// within its view.
   Allocator& allocator() { return *allocator_; }
 
-  /// A heap's. It is made at first use.
-  HeapService& service();
+  /// A heap has one companion, which is made at first use.
+  template <class Companion>
+  Companion& companion() {
+    const std::lock_guard lock{lease_mutex_};
+    if (!companion_) companion_ = std::make_unique<Companion>(*this);
+    return static_cast<Companion&>(*companion_);
+  }
 
  private:
   void require_cpu_turn(const char* action) const {
@@ -112,7 +124,7 @@ class RegionState {
   std::atomic<bool> lent_{false};
   std::atomic<Permission> permission_{read_only};
 
-  std::unique_ptr<HeapService> service_;  ///< Guarded by `lease_mutex_`.
+  std::unique_ptr<HeapCompanion> companion_;  ///< Guarded by `lease_mutex_`.
 };
 
 }  // namespace tandem::detail

@@ -71,7 +71,7 @@ void Queue::wait() const {
   if (!emptied) std::rethrow_exception(runtime.failures().since(ticket));
 }
 
-QueueView Queue::view() const {
+QueueView Queue::view() const& {
   QueueView view;
   view.channel_ = state_->registration().channel();
   view.id_ = state_->registration().id();

@@ -22,36 +22,54 @@ void expect_insertions(Tree& tree, std::size_t largest_batch, const Insert& inse
       leaf.key = random() % (4 * largest_batch);
       model[leaf.key] = leaf.value = 3 * leaf.key;
     }
-    Places places{tree.heap.device(), count};
-    insert(leaves, places);
+    const std::size_t before = tree.size;
+    insert(leaves);
     ASSERT_TRUE(matches(tree, model));
-    for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(places[i]->key, leaves[i].key);
+    ASSERT_EQ(std::size_t(std::ranges::count_if(leaves, is_left_out)),
+              before + count - model.size());
   }
 }
 
 WAVE_TEST(Insertion, BothSidesAtOnceLoseNoLeaf) {
   Tree tree{device, {.sharing = tandem::Sharing::live}};
+  const std::size_t batch = device.capabilities().is_gpu ? 300'000 : 10'000;
+  Inserter inserter{tree, batch};
   std::size_t by_device = 0;
-  expect_insertions(tree, device.capabilities().is_gpu ? 300'000 : 10'000,
-                    [&](std::span<Node> leaves, Places& places) {
-                      by_device += insert_together(tree, leaves, places).linked.gpu_items;
-                    });
+  expect_insertions(tree, batch, [&](std::span<Node> leaves) {
+    by_device += inserter.together(leaves).gpu_items;
+  });
   EXPECT_GT(by_device, 0U);
 }
 
 DEVICE_TEST(Insertion, TheBaselinesAgree) {
   Tree alone{device, {.sharing = tandem::Sharing::live}};
-  expect_insertions(alone, 5000, [&](std::span<Node> leaves, Places& places) {
-    insert_on_cpu(alone, leaves, places);
-  });
+  Inserter inserter{alone, 5000};
+  expect_insertions(alone, 5000, [&](std::span<Node> leaves) { inserter.on_cpu(leaves); });
   Tree merged{device, {.sharing = tandem::Sharing::live}};
   TreeCopy copy{merged};
-  expect_insertions(merged, 5000, [&](std::span<Node> leaves, Places& places) {
+  expect_insertions(merged, 5000, [&](std::span<Node> leaves) {
     copy.serialize();
     copy.send();
     copy.locate(leaves);
-    copy.merge(leaves, places);
+    copy.merge(leaves);
   });
+}
+
+DEVICE_TEST(Insertion, TakesKeysThatAreSpreadUnevenly) {
+  Tree tree{device, {.sharing = tandem::Sharing::live}};
+  Inserter inserter{tree, 9000};
+  Model model;
+  std::mt19937_64 random{8};
+  for (const unsigned widest : {64, 1, 64, 20}) {
+    const std::span<Node> leaves = tree.heap.make_array<Node>(9000);
+    for (Node& leaf : leaves) {
+      const std::uint64_t small = random() >> (63 - random() % widest);
+      leaf.key = widest == 20 ? ~small : small;
+      model[leaf.key] = leaf.value = 1;
+    }
+    inserter.together(leaves);
+    ASSERT_TRUE(matches(tree, model));
+  }
 }
 
 // Key k is an alias for k - 1, and key 0 holds a value. So the search for k meets k aliases.

@@ -45,14 +45,18 @@ MEMORY_TEST(SharedTree, BothSidesChangeItInTurn) {
     assign(tree, entries);
     assign_to_model(model, entries);
     expect_answers(device, model, [&](const Numbers& keys, Numbers& values) {
-      look_up_together(tree, tree.heap.lend_in_place().view(), keys, values);
+      const tandem::Lease lease = tree.heap.lend_in_place();
+      look_up_together(tree, lease.view(), keys, values);
     });
     expect_answers(device, model, [&](const Numbers& keys, Numbers& values) {
-      look_up(tree, tree.heap.lend(tandem::read_only).view(), keys, values);
+      const tandem::Lease lease = tree.heap.lend(tandem::read_only);
+      look_up(tree, lease.view(), keys, values);
     });
 
     const Entries amounts = random_entries(device, random, 700, key_limit);
-    add(tree, tree.heap.lend(tandem::writable).view(), amounts);
+    tandem::Lease turn = tree.heap.lend(tandem::writable);
+    add(tree, turn.view(), amounts);
+    turn.end();
     add_to_model(model, amounts);
     ASSERT_TRUE(matches(tree, model));
     add_on_cpu(tree, amounts);
@@ -134,7 +138,10 @@ MEMORY_TEST(LinkedLists, EveryVersionSumsListsOfAnyLength) {
     EXPECT_EQ(std::vector(sums.begin(), sums.end()), expected);
   };
   expect_sums([&](Numbers& sums) { sum_on_cpu(lists, sums); });
-  expect_sums([&](Numbers& sums) { sum(lists, lists.heap.lend(tandem::read_only).view(), sums); });
+  expect_sums([&](Numbers& sums) {
+    const tandem::Lease lease = lists.heap.lend(tandem::read_only);
+    sum(lists, lease.view(), sums);
+  });
   expect_sums([&](Numbers& sums) {
     ListsCopy copy{lists};
     copy.serialize();

@@ -96,6 +96,7 @@ WAVE_TEST(Churn, ContentsAreRightAndMemoryIsFlat) {
   const Word least_phases = capabilities.is_gpu ? 40 : 300 / workers;
 
   Heap heap{device, Sharing::live};
+  reserve_if_sanitized(heap);
   WordHashMap receipts{heap, workers * Churn::window};
   WordOrderedMap order{heap};
   Fifo<Word> erased{heap, workers};

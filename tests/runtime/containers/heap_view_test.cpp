@@ -32,13 +32,10 @@ struct DropParcel {
   }
 };
 
-/// compute-sanitizer knows only of memory that was pinned before a kernel began.
-void pin_first_chunk(Heap& heap) { heap.destroy(heap.make<Parcel>()); }
-
 MEMORY_TEST(HeapView, EitherSideFreesWhatTheOtherAllocated) {
   constexpr std::size_t count = 1000;
   Heap heap{device, checking(options)};
-  pin_first_chunk(heap);
+  container_tests::reserve_if_sanitized(heap);
   Array<Result<Parcel*>> made{device, count};
   {
     const Lease lease = heap.lend(writable, 1 << 20);
@@ -63,7 +60,7 @@ WAVE_TEST(HeapView, AFullHeapGivesAStatusAndStaysUsable) {
   for (MemoryOptions options : {live_options, mirror_options}) {
     options.capacity = 16 << 10;
     Heap heap{device, options};
-    pin_first_chunk(heap);
+    container_tests::reserve_if_sanitized(heap);
     const std::size_t fits = heap.statistics().capacity / sizeof(Parcel);
     Array<Result<Parcel*>> made{device, fits + 100};
     const Lease lease = heap.lend(writable, options.capacity);

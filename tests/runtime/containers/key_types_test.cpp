@@ -49,19 +49,19 @@ Map enroll_twins(Heap& heap, std::uint32_t ids) {
   const Device& device = heap.device();
   Map map{heap};
   Array<const Person*> people{device, 2 * std::size_t{ids}};
-  Array<Action> actions{device, people.size()};
+  Array<MapAction> actions{device, people.size()};
   Array<Dossier> dossiers{device, people.size()};
   Array<bool> present{device, people.size()};
   for (std::uint32_t i = 0; i < people.size(); ++i) {
     people[i] = heap.make<Person>(i / 2);
     dossiers[i] = Dossier{i / 2};
-    actions[i] = Action::insert;
+    actions[i] = MapAction::insert;
   }
   map.apply(actions.view(), people.view(), dossiers.view(), present.view(), On::gpu);
   EXPECT_EQ(std::count(present.begin(), present.end(), true), ids);
 
   for (std::uint32_t i = 0; i < people.size(); ++i)
-    actions[i] = i % 6 == 1 ? Action::erase : Action::find;
+    actions[i] = i % 6 == 1 ? MapAction::erase : MapAction::find;
   map.apply(actions.view(), people.view(), dossiers.view(), present.view(), On::gpu);
   EXPECT_EQ(map.size(), ids / 3 * 2);
   for (std::uint32_t i = 0; i < people.size(); ++i) {

@@ -30,7 +30,7 @@ struct Batch {
       : actions{device, size}, keys{device, size}, values{device, size}, present{device, size} {}
 
   /// Key `first + i` gets the value `~key`.
-  Batch& of(Action action, Word first) {
+  Batch& of(MapAction action, Word first) {
     std::fill(actions.begin(), actions.end(), action);
     std::iota(keys.begin(), keys.end(), first);
     std::transform(keys.begin(), keys.end(), values.begin(), [](Word key) { return ~key; });
@@ -42,7 +42,7 @@ struct Batch {
     map.apply(actions.view(), keys.view(), values.view(), present.view(), on);
   }
 
-  Array<Action> actions;
+  Array<MapAction> actions;
   Array<Word> keys;
   Array<Word> values;
   Array<bool> present;
@@ -50,23 +50,23 @@ struct Batch {
 
 /// Returns whether the key was there. A find sets `value`.
 template <class Model>
-bool apply_to_model(Model& model, Action action, Word key, Word& value) {
+bool apply_to_model(Model& model, MapAction action, Word key, Word& value) {
   const auto place = model.find(key);
   const bool present = place != model.end();
-  if (action == Action::find && present) value = place->second;
-  if (action == Action::insert) model.emplace(key, value);
-  if (action == Action::insert_or_assign || (action == Action::assign && present))
+  if (action == MapAction::find && present) value = place->second;
+  if (action == MapAction::insert) model.emplace(key, value);
+  if (action == MapAction::insert_or_assign || (action == MapAction::assign && present))
     model[key] = value;
-  if (action == Action::erase) model.erase(key);
+  if (action == MapAction::erase) model.erase(key);
   return present;
 }
 
 template <class Map>
-bool apply_to_owner(Map& map, Action action, Word key, Word& value) {
-  if (action == Action::insert) return !map.insert(key, value);
-  if (action == Action::insert_or_assign) return !map.insert_or_assign(key, value);
-  if (action == Action::assign) return map.assign(key, value);
-  if (action == Action::erase) return map.erase(key);
+bool apply_to_owner(Map& map, MapAction action, Word key, Word& value) {
+  if (action == MapAction::insert) return !map.insert(key, value);
+  if (action == MapAction::insert_or_assign) return !map.insert_or_assign(key, value);
+  if (action == MapAction::assign) return map.assign(key, value);
+  if (action == MapAction::erase) return map.erase(key);
   value = map.find(key).value_or(value);
   return map.contains(key);
 }
@@ -89,11 +89,11 @@ void match_model(const Device& device, const MemoryOptions& options, std::size_t
     Map map{heap};
     for (int round = 0; round < rounds; ++round) {
       const auto pick_action = [&] {
-        if (random() % 3 != 0) return round < rounds / 2 ? Action::insert : Action::erase;
-        return Action(random() % (round < rounds / 2 ? 5 : 1));
+        if (random() % 3 != 0) return round < rounds / 2 ? MapAction::insert : MapAction::erase;
+        return MapAction(random() % (round < rounds / 2 ? 5 : 1));
       };
       for (int i = 0; i < 50; ++i) {
-        const Action action = pick_action();
+        const MapAction action = pick_action();
         const Word key = universe[random() % universe.size()];
         Word value = random();
         Word expected = value;
@@ -151,7 +151,7 @@ void fight_over_one_key(const Device& device, const MemoryOptions& options) {
   Heap heap{device, options};
   Map map{heap};
   Batch batch{device, lanes_for(device) / 4};
-  constexpr Action actions[] = {Action::insert, Action::find, Action::erase};
+  constexpr MapAction actions[] = {MapAction::insert, MapAction::find, MapAction::erase};
   for (const On on : writing_sides(heap)) {
     for (std::size_t i = 0; i < batch.keys.size(); ++i) {
       batch.actions[i] = actions[i % 3];
@@ -178,6 +178,7 @@ WAVE_TEST(Maps, OneHotKeyLosesNoUpdate) {
 template <class Map>
 void read_during_growth(const Device& device) {
   Heap heap{device, Sharing::live};
+  reserve_if_sanitized(heap);
   Map map{heap};
   constexpr Word spacing = 1 << 16;
   Batch batch{device, lanes_for(device)};
@@ -212,7 +213,8 @@ void fill_heap(const Device& device, MemoryOptions options) {
   Heap heap{device, options};
   Map map{heap};
   Batch batch{device, 10'000};
-  EXPECT_ERROR(OutOfMemory, "No entry was lost", batch.of(Action::insert, 0).apply(map, On::gpu));
+  EXPECT_ERROR(OutOfMemory, "No entry was lost",
+               batch.of(MapAction::insert, 0).apply(map, On::gpu));
   Contents kept = contents_of(map);
   EXPECT_GT(kept.size(), 1000U);
   for (const auto& [key, value] : kept) ASSERT_EQ(value, ~key);
@@ -251,7 +253,7 @@ void change_a_few(const Device& device) {
   const MemoryStatistics before = heap.statistics();
   for (Word key = 0; key < 10; ++key) map.erase(key * 1000 + 500);
   Batch batch{device, 10};
-  map.assign(batch.of(Action::assign, 0).keys.view(), batch.values.view(), On::gpu);
+  map.assign(batch.of(MapAction::assign, 0).keys.view(), batch.values.view(), On::gpu);
   EXPECT_EQ(map.find(9), ~Word{9});
   EXPECT_LE(heap.statistics().sent - before.sent, 32U * 64);
   EXPECT_LE(heap.statistics().received - before.received, 32U * 64);
@@ -267,7 +269,8 @@ DEVICE_TEST(Maps, BulkCallsFillAndEmptyAMap) {
   WordHashMap map{heap};
   Batch batch{device, 3000};
   for (const On on : writing_sides(heap)) {
-    const Split split = map.insert(batch.of(Action::find, 0).keys.view(), batch.values.view(), on);
+    const Split split =
+        map.insert(batch.of(MapAction::find, 0).keys.view(), batch.values.view(), on);
     EXPECT_EQ(on == On::gpu ? split.gpu_items : split.cpu_items, 3000U);
     EXPECT_EQ(map.capacity(), 4500U);
     map.insert_or_assign(batch.keys.view(), batch.keys.view(), on);

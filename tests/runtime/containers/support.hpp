@@ -7,6 +7,7 @@
 #include "support/devices.hpp"
 
 #include <cstdint>
+#include <cstdlib>
 #include <map>
 #include <vector>
 
@@ -26,6 +27,12 @@ inline std::vector<tandem::On> writing_sides([[maybe_unused]] const tandem::Heap
   if (heap.sharing() == tandem::Sharing::live) sides.push_back(tandem::On::both);
 #endif
   return sides;
+}
+
+/// compute-sanitizer knows only the memory that was pinned when a kernel began. So under it, and
+/// only there, a heap that would grow during a kernel does so beforehand.
+inline void reserve_if_sanitized(tandem::Heap& heap) {
+  if (std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") != nullptr) heap.reserve(256 << 20);
 }
 
 /// Simulated waves are slow, and a GPU needs many lanes before they get in each other's way.

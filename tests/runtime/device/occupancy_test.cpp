@@ -49,7 +49,7 @@ TEST(Occupancy, WorkedExamples) {
                                     << block.registers << ' ' << block.shared_bytes);
     const Occupancy result = occupancy(architecture, block).value();
     EXPECT_EQ(result.blocks_per_unit, expected);
-    EXPECT_EQ(to_string(result.limited_by), to_string(limit));
+    EXPECT_EQ(name(result.limited_by), name(limit));
   }
 }
 

@@ -55,6 +55,26 @@ MEMORY_TEST(HeapBlocks, NeverOverlapAndAreReused) {
   EXPECT_EQ(heap.statistics().allocated, 0U);
 }
 
+MEMORY_TEST(HeapBlocks, ReservingAllocatesNothing) {
+  MemoryOptions small = options;
+  small.capacity = 3 << 20;
+  Heap heap{device, small};
+  heap.reserve(~std::size_t{0});
+  EXPECT_EQ(heap.statistics().used, 0U);
+  EXPECT_EQ(heap.make_array<char>(3 << 20).back(), 0);
+}
+
+DEVICE_TEST(HeapBlocks, AnAggregateTakesLiteralsOfOtherTypes) {
+  struct Mass {
+    double kilograms;
+    std::size_t parts;
+  };
+  Heap heap{device};
+  const Mass* mass = heap.make<Mass>(1, 2);
+  EXPECT_EQ(mass->kilograms, 1.0);
+  EXPECT_EQ(mass->parts, 2U);
+}
+
 DEVICE_TEST(HeapBlocks, ThreadsAllocateAndFreeEachOthers) {
   Heap heap{device, Sharing::live};
   std::vector<std::vector<Filled>> held(4);

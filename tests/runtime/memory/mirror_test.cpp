@@ -4,12 +4,14 @@
 #include <tandem/heap.hpp>
 
 #include "device/discovery.hpp"
+#include "memory/line_copy.hpp"
 #include "platform/pages.hpp"
 #include "support/devices.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -82,6 +84,34 @@ DEVICE_TEST(Mirror, SendsABlockThatIsReused) {
   heap.release_mirror();
   EXPECT_EQ(heap.statistics().mirror, 0U);
   EXPECT_EQ(read_on_device(heap, fresh), 2U);
+}
+
+DEVICE_TEST(Mirror, ALeaseInPlaceSendsNothingAndLosesNoMark) {
+  Heap heap{device, tracked};
+  const Line* line = heap.make<Line>(1U);
+  EXPECT_EQ(read_on_device(heap, line), 1U);
+  const std::size_t sent = heap.statistics().sent;
+  heap.edit(line).value = 2;
+  {
+    const Lease lease = heap.lend_in_place();
+    EXPECT_EQ(lease.placement(), Placement::fine);
+    EXPECT_EQ(read_on_device(heap, line), 2U);
+    EXPECT_EQ(heap.statistics().sent, sent);
+  }
+  heap.prefetch_edit(line + 1);  // Neither of these marks anything.
+  heap.prefetch_edit(nullptr);
+  EXPECT_EQ(read_on_device(heap, line), 2U);
+  EXPECT_EQ(heap.statistics().sent, sent + sizeof(Line));
+}
+
+DEVICE_TEST(Mirror, ACopiedRangeSparesItsNeighbours) {
+  Array<std::byte> from{device, 1000};
+  Array<std::byte> to{device, 1000};
+  std::fill(from.begin(), from.end(), std::byte{1});
+  Stream stream{device};
+  detail::copy_range_async(stream, {from.data(), to.data(), 91, 901});
+  stream.wait();
+  for (std::size_t i = 0; i < to.size(); ++i) ASSERT_EQ(to[i] == from[i], i >= 91 && i < 901) << i;
 }
 
 void grow_past_a_mebibyte_of_device_memory(const Device& device, MemoryOptions options) {
@@ -172,6 +202,8 @@ DEVICE_TEST(CheckMode, NamesAPointerThatLeavesItsHeap) {
   Heap heap{device, checked};
   const Line stray{1};
   EXPECT_ERROR(CheckError, detail::describe_address(&stray), read_on_device(heap, &stray));
+  EXPECT_ERROR(CheckError, detail::describe_address(&stray), heap.edit(&stray));
+  EXPECT_ERROR(CheckError, "null pointer", read_on_device(heap, nullptr));
 
   // The usual cause: this vector's elements come from the default resource.
   struct Careless {
@@ -182,7 +214,9 @@ DEVICE_TEST(CheckMode, NamesAPointerThatLeavesItsHeap) {
     const Lease lease = heap.lend(read_only);
     const View view = lease.view();
     const auto* numbers = &careless->numbers;
-    const auto open = [=] TANDEM_KERNEL(std::size_t) { view.span(view[numbers]); };
+    Array<int> last{device, 1};
+    const auto out = last.view();
+    const auto open = [=] TANDEM_KERNEL(std::size_t) { out[0] = view.span(view[numbers])[2]; };
     EXPECT_ERROR(CheckError, detail::describe_address(numbers->data()), device.for_each(1, open));
   }
   heap.destroy(careless);

@@ -234,7 +234,41 @@ DEVICE_TEST(Atomics, AMisalignedOrMisplacedWordIsAnError) {
   EXPECT_EQ(std::count(bytes.begin(), bytes.end(), 0), 32);
   EXPECT_EQ(elsewhere[0], 0U);
   EXPECT_THROW(elsewhere.view().atomic(1), UsageError);
-  EXPECT_THROW((Scratch<int>{device, 1}.view().atomic(0)), UsageError);
+  Scratch<int> on_card{device, 1};
+  EXPECT_THROW(on_card.view().atomic(0), UsageError);
+}
+
+struct Tallied {
+  std::uint32_t untouched;
+  std::uint32_t count;
+};
+
+template <class Elements>
+void count_in_members(const Device& device, Elements& elements) {
+  const auto view = elements.view();
+  device.for_each(300, [=] TANDEM_KERNEL(std::size_t i) {
+    const Atomic count = view.atomic(&view[i % 3].count);
+    // The cached value may be stale, which the exchange corrects.
+    for (std::uint32_t seen = count.load_cached(); !count.compare_exchange(seen, seen + 1);) {
+    }
+  });
+  const auto stray = [=] TANDEM_KERNEL(std::size_t) { view.atomic(&view.end()->count).store(1); };
+  EXPECT_ERROR(KernelError, "outside the memory", device.for_each(1, stray));
+}
+
+DEVICE_TEST(Atomics, WorkOnTheMembersOfAnArraysElements) {
+  Array<Tallied> shared{device, 3};
+  Scratch<Tallied> on_card{device, 3};
+  EXPECT_FALSE(shared.view().is_scratch());
+  EXPECT_TRUE(on_card.view().is_scratch());
+  count_in_members(device, shared);
+  count_in_members(device, on_card);
+  std::vector<Tallied> all = on_card.read();
+  all.insert(all.end(), shared.begin(), shared.end());
+  for (const Tallied& element : all) {
+    EXPECT_EQ(element.untouched, 0U);
+    EXPECT_EQ(element.count, 100U);
+  }
 }
 
 }  // namespace

@@ -107,7 +107,9 @@ DEVICE_TEST(Callbacks, MayNotWaitForTheDevice) {
 }
 
 DEVICE_TEST(Callbacks, ADestroyedOneIsAnError) {
-  const auto call = Callback<void()>{device, [] {}}.view();
+  std::optional<Callback<void()>> owner{std::in_place, device, [] {}};
+  const auto call = owner->view();
+  owner.reset();
   const auto ask = [=] TANDEM_KERNEL(std::size_t) { call(); };
   EXPECT_ERROR(UsageError, "destroyed", device.for_each(1, ask));
 }

@@ -150,6 +150,23 @@ WAVE_TEST(Cooperation, Reduces) {
   }
 }
 
+DEVICE_TEST(Cooperation, EachSideTakesChunksInItsOwnWay) {
+  Array<int> sides{device, 200'000};
+  const auto out = sides.view();
+  const auto on_gpu = [=] TANDEM_KERNEL(std::size_t i) { out[i] += 2; };
+  const Split split = parallel_chunks(
+      device, sides.size(),
+      [&](std::size_t first, std::size_t last) {
+        for (; first < last; ++first) sides[first] += 1;
+      },
+      [&](Stream& stream, std::size_t first, std::size_t last) {
+        stream.for_each_async(first, last, on_gpu);
+      });
+  EXPECT_EQ(std::count(sides.begin(), sides.end(), 1), std::ptrdiff_t(split.cpu_items));
+  EXPECT_EQ(std::count(sides.begin(), sides.end(), 2), std::ptrdiff_t(split.gpu_items));
+  EXPECT_EQ(split.cpu_items + split.gpu_items, sides.size());
+}
+
 struct ThrowsOnTheCpu {
   TANDEM_KERNEL void operator()(std::size_t) const {}
   void operator()(std::size_t, std::size_t) const { throw std::domain_error{"no"}; }

@@ -21,17 +21,21 @@ class HashWrite : public Growing<Structure> {
 
   TANDEM_KERNEL Step step(const Memory& memory) {
     if (this->committed()) return this->carry_on(memory);
+    const Wave wave = Wave::active();
     const Table table = Table::of(memory, this->root());
     const Home home = this->map().home_of(memory, table, change_.key);
     Sighting seen;
-    if (!this->map().search(memory, table, home, change_.key, seen)) return Step::blocked;
-    if (seen.found ? change_.action == Action::insert : !inserts(change_.action)) {
-      return this->decide(seen.found);
-    }
+    const bool is_sure = this->map().search(memory, table, home, change_.key, seen);
+    const bool changes = seen.found ? change_.action != MapAction::insert : inserts(change_.action);
+    const bool has_room =
+        !is_sure || !changes || seen.found || find_vacancy(memory, table, home, seen);
+    // Searches end at different times. Lanes that write together share the fences, which are slow.
+    wave.sync();
+    if (!is_sure) return Step::blocked;
+    if (!changes) return this->decide(seen.found);
 
     bool wants_growth = false;
     if (!seen.found) {
-      const bool has_room = find_vacancy(memory, table, home, seen);
       if (!has_room || (seen.distance >= far && is_crowded(memory, table))) {
         wants_growth = 2 * table.buckets <= Table::most_buckets && !this->heap_is_full(memory);
         // The refusal may be older than a growth that has succeeded since.
@@ -76,7 +80,7 @@ class HashWrite : public Growing<Structure> {
 
   TANDEM_KERNEL Step write(const Memory& memory, const Table& table, const Home& home,
                            const Sighting& seen) {
-    const bool erases = change_.action == Action::erase;
+    const bool erases = change_.action == MapAction::erase;
     const int gain = erases ? -1 : seen.found ? 0 : 1;
     const bool changes_home = seen.distance != 0 && gain != 0;
     const std::uint64_t bucket = table.after(home.bucket, seen.distance);

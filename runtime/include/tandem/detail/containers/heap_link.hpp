@@ -3,6 +3,7 @@
 // How either side reaches a heap's allocator and its reclamation, both of which run on the CPU.
 
 #include <tandem/detail/mailbox.hpp>
+#include <tandem/detail/platform/thread_number.hpp>
 #include <tandem/status.hpp>
 #include <tandem/wave.hpp>
 
@@ -58,13 +59,11 @@ Errand::Blocks perform(HeapService& service, const Errand& errand);
 void mark_for_mirror(HeapService& service, const void* pointer, std::size_t bytes);
 std::uint64_t pin_thread(HeapService& service);
 void unpin_thread(HeapService& service, std::uint64_t ticket);
-std::uint32_t next_thread_number();
 
 /// A number that differs between most waves, and between most CPU threads.
 TANDEM_KERNEL inline std::uint32_t caller_number() {
 #if !defined(TANDEM_DETAIL_GPU_CODE)
-  thread_local const std::uint32_t thread = next_thread_number();
-  if (!in_kernel()) return thread;
+  if (!in_kernel()) return thread_number();
 #endif
   return wave_number();
 }

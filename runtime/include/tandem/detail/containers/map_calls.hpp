@@ -10,16 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace tandem {
-
-/// How a kernel's change to a map ended. Unless `status` is `ok`, the map is as it was; but after
-/// `stopped` the change may have been made.
-struct Outcome {
-  Status status;
-  bool was_present;  ///< Whether the key was there before.
-};
-
-namespace detail {
+namespace tandem::detail {
 
 /// A request gets this many rounds on a mailbox thread. Then it is sent back to be asked again, so
 /// that a large table's growth holds up nobody else's calls.
@@ -164,8 +155,8 @@ class MapHandler final : public Handler {
 /// The arrays of a bulk call. Those that it does not use are empty.
 template <class Key, class Value>
 struct MapBatch {
-  Action action;  ///< For every key, if there are no `actions`.
-  ArrayView<const Action> actions;
+  MapAction action;  ///< For every key, if there are no `actions`.
+  ArrayView<const MapAction> actions;
   ArrayView<const Key> keys;
   ArrayView<const Value> values;
   ArrayView<Value> results;
@@ -187,8 +178,8 @@ struct MapBulkBody {
 
   TANDEM_KERNEL void operator()(std::size_t i) const {
     const Key key = batch.keys[i];
-    const Action action = action_at(i);
-    if (action == Action::find) {
+    const MapAction action = action_at(i);
+    if (action == MapAction::find) {
       report(i, route.read({key, Seek::equal}));
     } else if constexpr (may_write) {
       report(i, route.write(change_at(i, key, action)));
@@ -197,8 +188,8 @@ struct MapBulkBody {
 
   void operator()(std::size_t first, std::size_t last) const {
     const auto run = [&](std::size_t i, typename Structure::Hint hint) {
-      const Action action = action_at(i);
-      if (action == Action::find) {
+      const MapAction action = action_at(i);
+      if (action == MapAction::find) {
         const Query<Key> query{batch.keys[i], Seek::equal};
         typename Structure::Read task{route.map, query, hint};
         if (task.step(route.memory) != Step::done) run_alone(route.memory, task, {.pin = false});
@@ -216,13 +207,14 @@ struct MapBulkBody {
   }
 
  private:
-  TANDEM_KERNEL Action action_at(std::size_t i) const {
-    if (!may_write) return Action::find;
+  TANDEM_KERNEL MapAction action_at(std::size_t i) const {
+    if (!may_write) return MapAction::find;
     return batch.actions.size() != 0 ? batch.actions[i] : batch.action;
   }
 
-  TANDEM_KERNEL Change<Key, Value> change_at(std::size_t i, const Key& key, Action action) const {
-    return {key, action == Action::erase ? zeroed<Value>() : batch.values[i], action};
+  TANDEM_KERNEL Change<Key, Value> change_at(std::size_t i, const Key& key,
+                                             MapAction action) const {
+    return {key, action == MapAction::erase ? zeroed<Value>() : batch.values[i], action};
   }
 
   TANDEM_KERNEL void report(std::size_t i, const Answer<Key, Value>& answer) const {
@@ -236,5 +228,4 @@ struct MapBulkBody {
   }
 };
 
-}  // namespace detail
-}  // namespace tandem
+}  // namespace tandem::detail

@@ -55,11 +55,11 @@ template <class Key, class Value>
 struct Change {
   Key key;
   Value value;
-  Action action;
+  MapAction action;
 };
 
-TANDEM_KERNEL constexpr bool inserts(Action action) {
-  return action == Action::insert || action == Action::insert_or_assign;
+TANDEM_KERNEL constexpr bool inserts(MapAction action) {
+  return action == MapAction::insert || action == MapAction::insert_or_assign;
 }
 
 /// The base of tasks that write to a map. A step may leave an errand, whose reply the next finds.

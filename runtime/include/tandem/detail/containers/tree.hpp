@@ -32,7 +32,6 @@ struct Tree {
   struct Spot {
     NodeWord word{};
     unsigned index = 0;
-    // A product, not a branch, which a CPU would mispredict half of the time.
     bool found = false;
   };
 

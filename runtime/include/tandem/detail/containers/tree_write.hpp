@@ -28,7 +28,7 @@ class TreeWrite : public Writing {
     hint_ = nullptr;
     typename Structure::Spot spot;
     if (!map_.locate(memory, leaf, change_.key, spot)) return Step::blocked;
-    if (spot.found ? change_.action == Action::insert : !inserts(change_.action)) {
+    if (spot.found ? change_.action == MapAction::insert : !inserts(change_.action)) {
       return memory.still(&leaf->word, spot.word.bits) ? decide(spot.found) : Step::blocked;
     }
     if (!spot.found && map_.layout.is_full(spot.word)) return begin_rebuild(memory, false);
@@ -36,7 +36,7 @@ class TreeWrite : public Writing {
     if (!memory.replace(&leaf->word, spot.word.bits, spot.word.bits | NodeWord::lock)) {
       return Step::blocked;
     }
-    const int gain = change_.action == Action::erase ? -1 : spot.found ? 0 : 1;
+    const int gain = change_.action == MapAction::erase ? -1 : spot.found ? 0 : 1;
     const NodeWord word = edit(memory, leaf, spot.word, spot.index, gain);
     decide(spot.found, gain);
     return gain < 0 && map_.layout.is_sparse(word) ? Step::advanced : Step::done;

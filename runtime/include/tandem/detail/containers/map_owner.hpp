@@ -3,7 +3,7 @@
 #include <tandem/bulk.hpp>
 #include <tandem/detail/containers/bulk_call.hpp>
 #include <tandem/detail/containers/map_state.hpp>
-#include <tandem/map_view.hpp>
+#include <tandem/detail/containers/map_view.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -11,22 +11,23 @@
 #include <optional>
 #include <type_traits>
 
-namespace tandem {
+namespace tandem::detail {
 
-/// What `HashMap` and `OrderedMap` have in common. A map is move-only and lives in a `Heap`, whose
-/// sharing it follows. Keys and values are copied in and out; no reference to them is given.
+/// The members that `HashMap` and `OrderedMap` have in common; only their class is a detail. A map
+/// is move-only and lives in a `Heap`, whose sharing it follows. Keys and values are copied in and
+/// out; no reference to them is given.
 ///
 /// Every member but `clear` is thread-safe, and in a live heap may also overlap kernels. Those that
 /// add entries throw `OutOfMemory` if the heap is full, and lose none. While a phased heap is lent,
 /// what the lease forbids the CPU throws `UsageError`.
 template <class Structure, class Handle>
-class Map {
+class MapOwner {
  public:
   using key_type = typename Structure::Key;
   using mapped_type = typename Structure::Value;
   using value_type = Entry<key_type, mapped_type>;
   using size_type = std::size_t;
-  using iterator = detail::MapIterator<Structure>;
+  using iterator = MapIterator<Structure>;
   using const_iterator = iterator;
 
  private:
@@ -41,34 +42,39 @@ class Map {
 
  public:
   /// For kernels, in a live heap. Throws `UsageError` if it is phased.
-  Handle view() const { return Handle{state_->route(heap().live())}; }
+  Handle view() const& { return Handle{state_->route(heap().live())}; }
+  void view() const&& = delete;
 
   /// For kernels, until `lease` ends.
   Handle view(const Lease& lease) const { return Handle{state_->route(heap().under(lease))}; }
+  void view(const Lease&&) const = delete;
 
   std::optional<Value> find(const Key& key) const { return reader().find(key); }
   bool contains(const Key& key) const { return reader().contains(key); }
 
   /// These are true if the key is new.
-  bool insert(const Key& key, const Value& value) { return !change({key, value, Action::insert}); }
+  bool insert(const Key& key, const Value& value) {
+    return !change({key, value, MapAction::insert});
+  }
   bool insert_or_assign(const Key& key, const Value& value) {
-    return !change({key, value, Action::insert_or_assign});
+    return !change({key, value, MapAction::insert_or_assign});
   }
 
   /// These are true if the key was there.
-  bool assign(const Key& key, const Value& value) { return change({key, value, Action::assign}); }
-  bool erase(const Key& key) { return change({key, detail::zeroed<Value>(), Action::erase}); }
+  bool assign(const Key& key, const Value& value) {
+    return change({key, value, MapAction::assign});
+  }
+  bool erase(const Key& key) { return change({key, zeroed<Value>(), MapAction::erase}); }
 
   /// Takes constant time, and is exact when no write is in progress.
-  std::size_t size() const { return detail::count_entries(heap().cpu(false), structure().root); }
+  std::size_t size() const { return count_entries(heap().cpu(false), structure().root); }
   bool empty() const { return size() == 0; }
 
   /// Nobody else may be using the map.
   void clear() {
-    const detail::Memory& memory = heap().cpu(true);
+    const Memory& memory = heap().cpu(true);
     structure().clear(heap());
-    for (auto& tally : structure().root->tallies)
-      memory.store(&tally.net, 0, detail::Order::relaxed);
+    for (auto& tally : structure().root->tallies) memory.store(&tally.net, 0, Order::relaxed);
   }
 
   /// Writes never invalidate an iterator. It meets each entry that is there throughout exactly
@@ -81,77 +87,77 @@ class Map {
 
   /// Leaves `values[i]` alone where `keys[i]` is not found.
   Split find(Keys keys, ArrayView<Value> values, ArrayView<bool> found, On on) const {
-    const detail::BulkCall call{heap(), on, keys.size(), false};
+    const BulkCall call{heap(), on, keys.size(), false};
     call.require("keys", keys);
     call.require("values", values);
     call.require("flags", found);
-    return run<false>(call, 0,
-                      {.action = Action::find, .keys = keys, .results = values, .present = found});
+    return run<false>(
+        call, 0, {.action = MapAction::find, .keys = keys, .results = values, .present = found});
   }
 
-  Split insert(Keys keys, Values values, On on) { return put(Action::insert, keys, values, on); }
-  Split assign(Keys keys, Values values, On on) { return put(Action::assign, keys, values, on); }
+  Split insert(Keys keys, Values values, On on) { return put(MapAction::insert, keys, values, on); }
+  Split assign(Keys keys, Values values, On on) { return put(MapAction::assign, keys, values, on); }
   Split insert_or_assign(Keys keys, Values values, On on) {
-    return put(Action::insert_or_assign, keys, values, on);
+    return put(MapAction::insert_or_assign, keys, values, on);
   }
 
   Split erase(Keys keys, On on) {
-    const detail::BulkCall call{heap(), on, keys.size(), true};
+    const BulkCall call{heap(), on, keys.size(), true};
     call.require("keys", keys);
     return run<true>(call, structure().prepare(heap(), 0, keys.size()),
-                     {.action = Action::erase, .keys = keys});
+                     {.action = MapAction::erase, .keys = keys});
   }
 
   /// Does `actions[i]` with `keys[i]`. A find writes `values[i]`, and the others read it. Unlike
   /// `insert`, this reserves nothing: a hash map grows as it goes.
-  Split apply(ArrayView<const Action> actions, Keys keys, ArrayView<Value> values,
+  Split apply(ArrayView<const MapAction> actions, Keys keys, ArrayView<Value> values,
               ArrayView<bool> was_present, On on) {
-    const detail::BulkCall call{heap(), on, keys.size(), true};
+    const BulkCall call{heap(), on, keys.size(), true};
     call.require("actions", actions);
     call.require("keys", keys);
     call.require("values", values);
     call.require("flags", was_present);
     return run<true>(call, structure().room_for(heap(), keys.size()),
-                     {Action::find, actions, keys, values, values, was_present});
+                     {MapAction::find, actions, keys, values, values, was_present});
   }
 
  protected:
   template <class Contents>
-  Map(Heap& owner, const Structure& shape, const Contents& contents)
-      : state_{std::make_unique<detail::MapState<Structure>>(owner, shape, contents)} {}
+  MapOwner(Heap& owner, const Structure& shape, const Contents& contents)
+      : state_{std::make_unique<MapState<Structure>>(owner, shape, contents)} {}
 
-  const detail::HeapHandle& heap() const { return state_->heap; }
+  const HeapHandle& heap() const { return state_->heap; }
   const Structure& structure() const { return state_->map; }
   Handle reader() const { return Handle{state_->cpu(false)}; }
 
  private:
-  bool change(const detail::Change<Key, Value>& wanted) {
+  bool change(const Change<Key, Value>& wanted) {
     const Outcome outcome = state_->cpu(true).write(wanted);
     if (outcome.status != Status::ok) heap().throw_full();
     return outcome.was_present;
   }
 
-  Split put(Action action, Keys keys, Values values, On on) {
-    const detail::BulkCall call{heap(), on, keys.size(), true};
+  Split put(MapAction action, Keys keys, Values values, On on) {
+    const BulkCall call{heap(), on, keys.size(), true};
     call.require("keys", keys);
     call.require("values", values);
-    const std::size_t insertions = detail::inserts(action) ? keys.size() : 0;
+    const std::size_t insertions = inserts(action) ? keys.size() : 0;
     return run<true>(call, structure().prepare(heap(), insertions, 0),
                      {.action = action, .keys = keys, .values = values});
   }
 
   template <bool writes>
-  Split run(const detail::BulkCall& call, std::size_t spare_bytes,
-            const detail::MapBatch<Key, Value>& batch) const {
-    const detail::FullFlag full{heap().device()};
-    const Split split = call.run(spare_bytes, [&](const detail::Memory& memory) {
-      return detail::MapBulkBody<Structure, writes>{state_->route(memory), batch, full.word()};
+  Split run(const BulkCall& call, std::size_t spare_bytes,
+            const MapBatch<Key, Value>& batch) const {
+    const FullFlag full{heap().device()};
+    const Split split = call.run(spare_bytes, [&](const Memory& memory) {
+      return MapBulkBody<Structure, writes>{state_->route(memory), batch, full.word()};
     });
     if (*full.word() != 0) heap().throw_full();
     return split;
   }
 
-  std::unique_ptr<detail::MapState<Structure>> state_;
+  std::unique_ptr<MapState<Structure>> state_;
 };
 
-}  // namespace tandem
+}  // namespace tandem::detail

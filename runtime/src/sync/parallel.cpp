@@ -4,6 +4,8 @@
 
 #include <tandem/parallel.hpp>
 
+#include <tandem/detail/access.hpp>
+
 #include "device/runtime.hpp"
 #include "device/switchboard.hpp"
 
@@ -141,10 +143,14 @@ class GpuShare {
 };
 
 }  // namespace
+}  // namespace tandem::detail
 
-Split cooperate(const Device& device, std::size_t count,
-                const std::function<void(std::size_t, std::size_t)>& on_cpu,
-                const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu) {
+namespace tandem {
+
+Split parallel_chunks(const Device& device, std::size_t count,
+                      const std::function<void(std::size_t, std::size_t)>& on_cpu,
+                      const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu) {
+  using namespace detail;
   Runtime& runtime = *Access::runtime(device);
   const Waiter failures{runtime};
   const auto threads = static_cast<unsigned>(tbb::this_task_arena::max_concurrency());
@@ -175,4 +181,4 @@ Split cooperate(const Device& device, std::size_t count,
   return {count - gpu_items, gpu_items};
 }
 
-}  // namespace tandem::detail
+}  // namespace tandem

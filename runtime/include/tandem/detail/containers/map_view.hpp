@@ -4,10 +4,10 @@
 
 #include <optional>
 
-namespace tandem {
+namespace tandem::detail {
 
-/// A `HashMap` or an `OrderedMap`, for a kernel to capture. Any lanes may call it, in divergent
-/// code too, and each call is linearizable. The owner must outlive the kernel.
+/// The members that `HashMapView` and `OrderedMapView` have in common. Any lanes may call them, in
+/// divergent code too, and each call is linearizable. The owner must outlive the kernel.
 ///
 /// CPU threads can use it as well, except under a writable lease of a phased heap. Once the device
 /// has been stopped a read may find nothing, and whoever waits for the kernel gets an exception.
@@ -17,41 +17,42 @@ class MapView {
   using Key = typename Structure::Key;
   using Value = typename Structure::Value;
 
-  explicit MapView(const detail::MapRoute<Structure>& route) : route_{route} {}
+  MapView() = default;
+  explicit MapView(const MapRoute<Structure>& route) : route_{route} {}
 
   TANDEM_KERNEL std::optional<Value> find(const Key& key) const {
-    const auto answer = route_.read({key, detail::Seek::equal});
+    const auto answer = route_.read({key, Seek::equal});
     return answer.found ? std::optional<Value>{answer.entry.value} : std::optional<Value>{};
   }
 
   TANDEM_KERNEL bool contains(const Key& key) const {
-    return route_.read({key, detail::Seek::equal}).found;
+    return route_.read({key, Seek::equal}).found;
   }
 
   /// Leaves an entry that is there already as it is. The map grows as needed: in a phased heap,
   /// within the `spare_bytes` of `Heap::lend`. Gives `out_of_memory` if it cannot.
-  TANDEM_KERNEL Outcome insert(const Key& key, const Value& value) const {
-    return route_.write({key, value, Action::insert});
+  [[nodiscard]] TANDEM_KERNEL Outcome insert(const Key& key, const Value& value) const {
+    return route_.write({key, value, MapAction::insert});
   }
 
   /// Changes the value of an entry that is there already.
   TANDEM_KERNEL Outcome assign(const Key& key, const Value& value) const {
-    return route_.write({key, value, Action::assign});
+    return route_.write({key, value, MapAction::assign});
   }
 
-  TANDEM_KERNEL Outcome insert_or_assign(const Key& key, const Value& value) const {
-    return route_.write({key, value, Action::insert_or_assign});
+  [[nodiscard]] TANDEM_KERNEL Outcome insert_or_assign(const Key& key, const Value& value) const {
+    return route_.write({key, value, MapAction::insert_or_assign});
   }
 
   TANDEM_KERNEL Outcome erase(const Key& key) const {
-    return route_.write({key, detail::zeroed<Value>(), Action::erase});
+    return route_.write({key, zeroed<Value>(), MapAction::erase});
   }
 
  protected:
-  TANDEM_KERNEL const detail::MapRoute<Structure>& route() const { return route_; }
+  TANDEM_KERNEL const MapRoute<Structure>& route() const { return route_; }
 
  private:
-  detail::MapRoute<Structure> route_;
+  MapRoute<Structure> route_{};
 };
 
-}  // namespace tandem
+}  // namespace tandem::detail
