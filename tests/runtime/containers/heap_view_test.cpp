@@ -87,7 +87,7 @@ DEVICE_TEST(HeapView, MisuseNamesItsCause) {
   {
     const Lease lease = heap.lend(writable);
     EXPECT_ERROR(UsageError, "another heap", HeapView{other, lease});
-    EXPECT_THROW(HeapView(heap, lease).allocate(8), UsageError);
+    EXPECT_THROW(static_cast<void>(HeapView(heap, lease).allocate(8)), UsageError);
     EXPECT_ERROR(UsageError, "cannot retire",
                  device.for_each(2, DropParcel{{heap, lease}, made.view()}));
     EXPECT_EQ(made[1].status, Status::failed);

@@ -207,6 +207,36 @@ DEVICE_TEST(Maps, KernelsMissNoEntryWhileTheCpuGrowsTheMap) {
   read_during_growth<WordOrderedMap>(device);
 }
 
+/// Steps a growth by hand, so that it can be left half done.
+class PausingHashMap : public WordHashMap {
+ public:
+  using WordHashMap::WordHashMap;
+
+  void grow_until_a_chunk_has_moved() {
+    using Structure = std::remove_cvref_t<decltype(structure())>;
+    const detail::Memory& memory = heap().cpu(true);
+    const auto old = Structure::Table::of(memory, structure().root);
+    detail::Reserving<Structure> task{structure(), 2 * old.buckets};
+    while (old.header->moving.finished == 0) {
+      task.step(memory);
+      task.together(memory, Wave{1});
+    }
+  }
+};
+
+DEVICE_TEST(Maps, AWriteToAHalfMovedTableIsKept) {
+  constexpr Word size = 4096;
+  Heap heap{device, Sharing::live};
+  PausingHashMap map{heap, size};
+  for (Word key = 0; key < size; ++key) map.insert(key, 0);
+  const std::size_t capacity = map.capacity();
+  map.grow_until_a_chunk_has_moved();
+  ASSERT_EQ(map.capacity(), capacity);
+  for (Word key = 0; key < size; ++key) ASSERT_TRUE(map.assign(key, ~key));
+  map.reserve(2 * size);
+  for (Word key = 0; key < size; ++key) ASSERT_EQ(map.find(key), ~key);
+}
+
 template <class Map>
 void fill_heap(const Device& device, MemoryOptions options) {
   options.capacity = 128 << 10;
