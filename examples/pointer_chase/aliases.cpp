@@ -16,21 +16,33 @@ void look_up_asking(const Tree& tree, tandem::View view, const Resolver& resolve
   const Node* root = tree.root;
   const auto in = keys.view();
   const auto out = values.view();
-  // A few waves for each compute unit keep the CPU busy. More would only queue for their turn.
+  constexpr std::size_t per_lane = 16;
   const tandem::Capabilities& device = tree.heap.device().capabilities();
-  const tandem::Grid grid{device.compute_units, device.is_gpu ? 256 : device.wave_size};
+  const unsigned threads = device.is_gpu ? 128 : device.wave_size;
+  const tandem::Grid grid{unsigned((keys.size() + threads * per_lane - 1) / (threads * per_lane)),
+                          threads};
   tree.heap.device().launch(grid, [=] TANDEM_KERNEL(const tandem::Block& block) {
-    // The votes keep a wave's lanes together, so that they ask in one message.
-    const tandem::Wave wave = block.wave();
-    for (std::size_t i = block.grid_thread(); wave.any(i < in.size()); i += block.grid_size()) {
-      std::uint64_t value = i < in.size() ? value_of(view, root, in[i]) : absent;
-      for (unsigned asked = 0; asked < most_aliases && wave.any(is_alias(value)); ++asked) {
-        if (!is_alias(value)) continue;
-        const tandem::Result key = ask(value);
-        value = key ? value_of(view, root, key.value) : absent;
-      }
-      if (i < in.size()) out[i] = is_alias(value) ? absent : value;
+    std::uint64_t words[per_lane];  // Keys, which turn into values.
+    std::size_t count = 0;
+    for (std::size_t i = block.grid_thread(); i < in.size(); i += block.grid_size()) {
+      words[count++] = in[i];
     }
+    // A wave asks in one message, which stays full as a lane that is done takes its next key.
+    const tandem::Wave wave = block.wave();
+    for (std::size_t done = 0, asked = 0; wave.any(done < count);) {
+      const std::uint64_t value = done < count ? value_of(view, root, words[done]) : absent;
+      wave.sync();
+      tandem::Result<std::uint64_t> key{tandem::Status::failed, 0};
+      if (is_alias(value) && asked++ < most_aliases) key = ask(value);
+      if (key) {
+        words[done] = key.value;
+      } else if (done < count) {
+        words[done++] = is_alias(value) ? absent : value;
+        asked = 0;
+      }
+    }
+    for (std::size_t n = 0; n < count; ++n)
+      out[block.grid_thread() + n * block.grid_size()] = words[n];
   });
 }
 

@@ -92,7 +92,8 @@ void Chooser::observe(double changing_seconds, double searching_seconds) {
     if (outlook(choice) < outlook(best)) best = choice;
     is_hopeless |= searching_[choice].count != 0 && 2 * outlook(choice) < now;
   }
-  const bool is_tried = batches_in_mode_ > batches_per_trial || is_hopeless;
+  // Even a hopeless mode gets two timed batches, since one may have been disturbed.
+  const bool is_tried = batches_in_mode_ > (is_hopeless ? 2 : batches_per_trial);
   if (is_tried && outlook(best) < worthwhile * now) switch_to(best);
 }
 

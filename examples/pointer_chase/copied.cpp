@@ -40,13 +40,12 @@ void TreeCopy::serialize() {
 
 std::size_t TreeCopy::send() { return nodes_.send(size_); }
 
-void TreeCopy::look_up(const Numbers& keys, Numbers& values) {
+void TreeCopy::look_up(Keys keys, Numbers& values) {
   if (size_ == 0) return std::fill(values.begin(), values.end(), absent);
   const FlatNodes nodes = nodes_.card();
-  const auto in = keys.view();
   const auto out = values.view();
-  device_.for_each(in.size(), [=] TANDEM_KERNEL(std::size_t i) {
-    const std::uint64_t key = in[i];
+  device_.for_each(keys.size(), [=] TANDEM_KERNEL(std::size_t i) {
+    const std::uint64_t key = keys[i];
     const FlatNode& node = nodes[descend(nodes, key)];
     out[i] = node.key == key ? node.value : absent;
   });

@@ -4,7 +4,7 @@
 //
 //     copy.serialize();
 //     copy.send();
-//     copy.look_up(keys, values);
+//     copy.look_up(keys.view(), values);
 
 #include "pointer_chase/flatten.hpp"
 #include "pointer_chase/insertion.hpp"
@@ -36,7 +36,7 @@ class TreeCopy {
   /// Gives the number of bytes sent.
   std::size_t send();
 
-  void look_up(const Numbers& keys, Numbers& values);
+  void look_up(Keys keys, Numbers& values);
 
   /// Adds each amount to its key's value, in the copy. The keys must be distinct.
   void add(const Entries& amounts);

@@ -42,12 +42,36 @@ class KeyRanges {
   unsigned shift_ = 0;
 };
 
+/// `table` has a row of `groups` counts for each part of the input.
+void turn_counts_into_places(std::span<std::size_t> table, std::size_t groups) {
+  std::vector<std::size_t> next(groups);
+  const auto for_each_cell = [&](const auto& visit) {
+    in_parallel(groups, 512, [&](std::size_t first, std::size_t last) {
+      for (std::size_t row = 0; row < table.size(); row += groups) {
+        for (std::size_t group = first; group < last; ++group)
+          visit(table[row + group], next[group]);
+      }
+    });
+  };
+  for_each_cell([](std::size_t count, std::size_t& total) { total += count; });
+  // Inserting groups in ascending order would grow a long spine. Golden-ratio steps spread them.
+  const std::size_t step = groups * 618 / 1000 | 1;
+  for (std::size_t n = 0, total = 0; n < groups; ++n) {
+    const std::size_t count = std::exchange(next[n * step % groups], total);
+    total += count;
+  }
+  for_each_cell([](std::size_t& cell, std::size_t& place) {
+    const std::size_t count = std::exchange(cell, place);
+    place += count;
+  });
+}
+
 }  // namespace
 
 void group_by_key(const Tree& tree, std::span<Node> leaves, Search* searches) {
   constexpr std::size_t parts = 16;
   const std::size_t groups = std::bit_floor(
-      std::clamp<std::size_t>(std::min(leaves.size(), tree.size) / 256, 1, 1U << 14));
+      std::clamp<std::size_t>(std::min(leaves.size(), tree.size) / 256, 1, 1U << 12));
   const KeyRanges ranges{leaves, groups};
   std::vector<Node*> forks(groups);
   in_parallel(groups, 128, [&](std::size_t first, std::size_t last) {
@@ -67,15 +91,9 @@ void group_by_key(const Tree& tree, std::span<Node> leaves, Search* searches) {
     });
   };
   for_each_leaf([](Node&, std::size_t, std::size_t& count) { ++count; });
-  // Inserting groups in ascending order would grow a long spine. Golden-ratio steps spread them.
-  const std::size_t step = groups * 618 / 1000 | 1;
-  for (std::size_t n = 0, total = 0; n < groups; ++n) {
-    for (std::size_t at = n * step % groups; at < places.size(); at += groups) {
-      const std::size_t count = std::exchange(places[at], total);
-      total += count;
-    }
-  }
+  turn_counts_into_places(places, groups);
   for_each_leaf([&](Node& leaf, std::size_t group, std::size_t& place) {
+    __builtin_prefetch(searches + place + 3, 1);
     searches[place++] = {leaf.key, &leaf, forks[group]};
   });
 }

@@ -28,7 +28,7 @@ void interleave(std::size_t first, std::size_t last, const Start& start, const S
     return false;
   };
 
-  std::array<Walk, 32> walks;
+  std::array<Walk, 64> walks;
   std::size_t active = 0;
   while (active < walks.size() && begin_next(walks[active])) ++active;
   while (active != 0) {

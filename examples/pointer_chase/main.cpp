@@ -65,9 +65,8 @@ int run_lookup(support::Program& program, const LookupArguments& arguments) {
   const support::TextFile keys = read_keys(arguments.keys);
   const support::TextFile asked = read_keys(arguments.queries);
   const tandem::Device& device = program.device();
-  if (arguments.mode == Mode::managed && device.capabilities().backend == "cuda" &&
-      !program.managed()) {
-    throw support::InputError{"managed memory can hang an NVIDIA card; --managed allows it"};
+  if (arguments.mode == Mode::managed && !program.managed_refusal().empty()) {
+    throw support::InputError{program.managed_refusal()};
   }
   chase::WordTree tree{device, arguments.mode, keys.text()};
   chase::Queries queries{device, asked.text()};

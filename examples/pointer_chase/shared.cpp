@@ -9,7 +9,7 @@ namespace {
 struct LookUp {
   tandem::View view;
   const Node* root;
-  tandem::ArrayView<const std::uint64_t> keys;
+  Keys keys;
   tandem::ArrayView<std::uint64_t> values;
 
   TANDEM_KERNEL void operator()(std::size_t i) const { values[i] = value_of(view, root, keys[i]); }
@@ -22,8 +22,8 @@ struct LookUp {
 
 }  // namespace
 
-void look_up(const Tree& tree, tandem::View view, const Numbers& keys, Numbers& values) {
-  tree.heap.device().for_each(keys.size(), LookUp{view, tree.root, keys.view(), values.view()});
+void look_up(const Tree& tree, tandem::View view, Keys keys, Numbers& values) {
+  tree.heap.device().for_each(keys.size(), LookUp{view, tree.root, keys, values.view()});
 }
 
 tandem::Split look_up_together(const Tree& tree, tandem::View view, const Numbers& keys,

@@ -3,7 +3,7 @@
 // The GPU works on the CPU's own nodes. copied.hpp does the same jobs on a copy.
 //
 //     tandem::Lease lease = tree.heap.lend(tandem::read_only);
-//     look_up(tree, lease.view(), keys, values);
+//     look_up(tree, lease.view(), keys.view(), values);
 
 #include "pointer_chase/lists.hpp"
 #include "pointer_chase/tree.hpp"
@@ -31,7 +31,7 @@ TANDEM_KERNEL inline std::uint64_t value_of(const tandem::View& view, const Node
 }
 
 /// Finds the value of each key.
-void look_up(const Tree& tree, tandem::View view, const Numbers& keys, Numbers& values);
+void look_up(const Tree& tree, tandem::View view, Keys keys, Numbers& values);
 
 /// The same, with CPU threads taking their share of the keys.
 tandem::Split look_up_together(const Tree& tree, tandem::View view, const Numbers& keys,

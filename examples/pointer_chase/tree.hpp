@@ -32,6 +32,7 @@ struct Entry {
 };
 
 using Numbers = tandem::Array<std::uint64_t>;
+using Keys = tandem::ArrayView<const std::uint64_t>;
 using Entries = tandem::Array<Entry>;
 
 /// What a look-up gives for a key that is not in the tree.

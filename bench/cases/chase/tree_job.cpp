@@ -21,6 +21,7 @@ TreeBatches::TreeBatches(SampleTree& sample, const TreeJob& job, chase::TreeCopy
       amounts_{tree_.heap.device(), job.adds ? job.batch : 0},
       keys_{tree_.heap.device(), job.adds ? 0 : job.batch},
       values_{tree_.heap.device(), keys_.size()},
+      feed_{tree_.heap.device(), keys_},
       count_{count_hand_overs(tree_.heap)} {}
 
 Work TreeBatches::work(Mode mode) {
@@ -80,6 +81,7 @@ void TreeBatches::run(Stopwatch& watch, Mode mode) {
 
 void TreeBatches::run_shared(Stopwatch& watch, Mode mode) {
   watch.enter(Phase::update);
+  if (mode == Mode::phased || mode == Mode::managed) feed_.start();
   chase::assign(tree_, changes_);
   if (mode == Mode::cpu) {
     watch.enter(Phase::compute);
@@ -98,7 +100,7 @@ void TreeBatches::run_shared(Stopwatch& watch, Mode mode) {
   } else if (mode == Mode::together) {
     watch.gpu_items = chase::look_up_together(tree_, lease.view(), keys_, values_).gpu_items;
   } else {
-    chase::look_up(tree_, lease.view(), keys_, values_);
+    chase::look_up(tree_, lease.view(), feed_.wait(), values_);
   }
   watch.enter(Phase::receive);
   lease.end();
@@ -106,6 +108,7 @@ void TreeBatches::run_shared(Stopwatch& watch, Mode mode) {
 
 void TreeBatches::run_copied(Stopwatch& watch, bool is_resident) {
   watch.enter(Phase::update);
+  feed_.start();
   if (is_resident) {
     copy_->assign(changes_);
     watch.bytes_moved = changes_.size() * sizeof(chase::Entry);
@@ -118,7 +121,7 @@ void TreeBatches::run_copied(Stopwatch& watch, bool is_resident) {
   }
   watch.enter(Phase::compute);
   watch.gpu_items = job_.batch;
-  if (!job_.adds) return copy_->look_up(keys_, values_);
+  if (!job_.adds) return copy_->look_up(feed_.wait(), values_);
   copy_->add(amounts_);
   watch.enter(Phase::deserialize);
   watch.bytes_moved += copy_->deserialize();

@@ -7,6 +7,7 @@
 #include "harness/trial.hpp"
 #include "pointer_chase/chooser.hpp"
 #include "pointer_chase/copied.hpp"
+#include "pointer_chase/key_feed.hpp"
 
 #include <optional>
 
@@ -46,6 +47,7 @@ class TreeBatches {
   chase::Entries amounts_;
   chase::Numbers keys_;
   chase::Numbers values_;
+  chase::KeyFeed feed_;
   std::function<void(Stopwatch&)> count_;
   std::optional<chase::Chooser> chooser_;
 };

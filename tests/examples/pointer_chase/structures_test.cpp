@@ -50,7 +50,7 @@ MEMORY_TEST(SharedTree, BothSidesChangeItInTurn) {
     });
     expect_answers(device, model, [&](const Numbers& keys, Numbers& values) {
       const tandem::Lease lease = tree.heap.lend(tandem::read_only);
-      look_up(tree, lease.view(), keys, values);
+      look_up(tree, lease.view(), keys.view(), values);
     });
 
     const Entries amounts = random_entries(device, random, 700, key_limit);
@@ -99,8 +99,9 @@ DEVICE_TEST(CopiedTree, PatchingKeepsTheCopyRight) {
     copy.deserialize();
     add_to_model(model, amounts);
     ASSERT_TRUE(matches(tree, model));
-    expect_answers(device, model,
-                   [&](const Numbers& keys, Numbers& values) { copy.look_up(keys, values); });
+    expect_answers(device, model, [&](const Numbers& keys, Numbers& values) {
+      copy.look_up(keys.view(), values);
+    });
   }
 }
 
@@ -117,7 +118,7 @@ DEVICE_TEST(CopiedTree, AChainOfAMillionNodesIsSerialized) {
   Numbers keys{device, 1};
   Numbers values{device, 1};
   keys[0] = 3;
-  copy.look_up(keys, values);
+  copy.look_up(keys.view(), values);
   EXPECT_EQ(values[0], 6U);
 }
 
