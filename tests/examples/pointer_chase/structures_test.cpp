@@ -1,6 +1,7 @@
 // Every version of the tree and of the lists, against the standard library.
 
 #include "pointer_chase/copied.hpp"
+#include "pointer_chase/key_feed.hpp"
 #include "pointer_chase/shared.hpp"
 #include "random_tree.hpp"
 #include "support/devices.hpp"
@@ -149,6 +150,20 @@ MEMORY_TEST(LinkedLists, EveryVersionSumsListsOfAnyLength) {
     copy.send();
     copy.sum(sums);
   });
+}
+
+DEVICE_TEST(KeyFeeds, DeliverEachBatchsOwnKeys) {
+  Tree tree{device, {.sharing = tandem::Sharing::live}};
+  tree.root = tree.heap.make<Node>(2U, 20U);
+  Numbers keys{device, 1U << 19};
+  Numbers values{device, keys.size()};
+  KeyFeed feed{device, keys};
+  for (const std::uint64_t key : {2, 1, 2}) {
+    std::fill(keys.begin(), keys.end(), key);
+    if (key == 2) feed.start();
+    look_up(tree, tree.heap.view(), feed.wait(), values);
+    EXPECT_EQ(std::count(values.begin(), values.end(), key == 2 ? 20 : absent), std::ssize(keys));
+  }
 }
 
 }  // namespace
