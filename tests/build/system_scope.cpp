@@ -16,7 +16,8 @@ using tandem::detail::Channel;
 TANDEM_KERNEL tandem::Atomic<Word> routed(Word* word, Route route, const Channel& channel = {}) {
   constexpr std::uint32_t each_operation = 0x555555;
   const tandem::detail::Link link{channel, each_operation * std::uint32_t(route)};
-  return tandem::Atomic<Word>{{.word = word, .host_word = word, .link = link}};
+  const tandem::detail::AtomicBinding<Word> binding{.word = word, .host_word = word, .link = link};
+  return tandem::detail::bit_cast<tandem::Atomic<Word>>(binding);
 }
 
 }  // namespace
