@@ -18,7 +18,11 @@ void Inserter::on_cpu(std::span<Node> leaves) {
 void Inserter::insert(std::span<Node> leaves, const std::function<void(std::size_t)>& link) {
   if (leaves.size() > searches_.size())
     throw std::length_error{"more leaves than there is room for"};
-  leaves = plant_root(tree_, leaves);
+  if (tree_.root == nullptr && !leaves.empty()) {
+    tree_.root = leaves.data();
+    tree_.size = 1;
+    leaves = leaves.subspan(1);
+  }
   if (leaves.empty()) return;
   group_by_key(tree_, leaves, searches_.data());
   left_out_[0] = 0;
@@ -32,13 +36,6 @@ void link_range(const Search* searches, std::size_t first, std::size_t last,
     return step_or_link(node, searches[i].key, searches[i].leaf, left_out);
   };
   interleave(first, last, [searches](std::size_t i) { return searches[i].from; }, step);
-}
-
-std::span<Node> plant_root(Tree& tree, std::span<Node> leaves) {
-  if (tree.root != nullptr || leaves.empty()) return leaves;
-  tree.root = leaves.data();
-  tree.size = 1;
-  return leaves.subspan(1);
 }
 
 }  // namespace chase

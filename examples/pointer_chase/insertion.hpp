@@ -54,7 +54,4 @@ inline Node* step_or_link(Node* node, std::uint64_t key, Node* leaf, std::uint64
 void link_range(const Search* searches, std::size_t first, std::size_t last,
                 std::uint64_t& left_out);
 
-/// Makes the first leaf the root if there is none. Gives the leaves that remain.
-std::span<Node> plant_root(Tree& tree, std::span<Node> leaves);
-
 }  // namespace chase

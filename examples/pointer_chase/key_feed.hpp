@@ -8,7 +8,7 @@ namespace chase {
 
 /// Sends a large batch's keys to the card while the CPU gets the tree ready. Besides using an idle
 /// link, this keeps reads of lines that the CPU has just written apart from the writes of results:
-/// together, those run at a third of the link's rate. Other batches are read in place.
+/// together, those are much slower than one after the other. Other batches are read in place.
 class KeyFeed {
  public:
   /// `keys` must outlive this.

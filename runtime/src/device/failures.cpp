@@ -22,10 +22,8 @@ std::string explain(Fault fault, std::uintptr_t address) {
       if (address < 4096) return "a null pointer was followed through a view, to " + at;
       return "the pointer " + at +
              " leaves its heap. Give a view the CPU's address (&p->member, not &view[p].member), "
-             "and "
-             "allocate what it points to in the same heap; a copy of a std::pmr container, or one "
-             "in "
-             "a struct that is not allocator-aware, uses the default resource";
+             "and allocate what it points to in the same heap; a copy of a std::pmr container, or "
+             "one in a struct that is not allocator-aware, uses the default resource";
     case Fault::misaligned:
       return "the atomic word at " + at + " is not aligned to its size. Give it alignas";
     case Fault::misplaced:
