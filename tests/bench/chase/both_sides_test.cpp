@@ -32,7 +32,7 @@ void expect_insertions(Tree& tree, std::size_t largest_batch, const Insert& inse
 
 WAVE_TEST(Insertion, BothSidesAtOnceLoseNoLeaf) {
   Tree tree{device, {.sharing = tandem::Sharing::live}};
-  const std::size_t batch = device.capabilities().is_gpu ? 300'000 : 10'000;
+  const std::size_t batch = testing_support::at_full_size(device) ? 300'000 : 10'000;
   Inserter inserter{tree, batch};
   std::size_t by_device = 0;
   expect_insertions(tree, batch, [&](std::span<Node> leaves) {

@@ -64,7 +64,7 @@ void check_changing_graph(const tandem::Device& device, Mode mode, bool directed
 }
 
 DEVICE_TEST(GraphAlgorithms, MatchSerialOnesAsTheGraphChanges) {
-  const unsigned scale = device.capabilities().is_gpu ? 14 : 9;
+  const unsigned scale = testing_support::at_full_size(device) ? 14 : 9;
   for (const Mode mode : tested_modes) {
     for (const bool directed : {false, true}) check_changing_graph(device, mode, directed, scale);
   }
@@ -161,7 +161,7 @@ DEVICE_TEST(GraphModes, AutoStartsWhereTheLastRunDidItsWork) {
 /// overlaps them, the kernels are held back until the batch is in.
 void check_overlaps(const tandem::Device& device, Mode mode, bool overlaps) {
   SCOPED_TRACE(name(mode));
-  const Kronecker kronecker{device.capabilities().is_gpu ? 14U : 8U};
+  const Kronecker kronecker{testing_support::at_full_size(device) ? 14U : 8U};
   LinkedGraph graph{device, memory_for(mode), kronecker.generate().list(true), Weights::float32};
   std::future<void> changed;
   const auto hold_kernels = [&](Stage stage) {
