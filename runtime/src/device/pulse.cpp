@@ -34,25 +34,23 @@ void Pulse::start() {
   if (beating_.load(std::memory_order_relaxed)) return;
   if (!thread_.joinable()) thread_ = named_thread("tandem-pulse", [this] { run(); });
   beating_.store(true, std::memory_order_relaxed);
+  beat_at_ = Clock::now();
   set_beat(runtime_.control(), 1, false);
   woken_.notify_one();
 }
 
 void Pulse::run() {
-  using Clock = Backoff::Clock;
   constexpr auto period = std::chrono::milliseconds{10};
   constexpr auto suspension = 10 * period;
   std::unique_lock lock{mutex_};
-  Clock::time_point last = Clock::now();
   for (std::uint32_t beat = 1; !woken_.wait_for(lock, period, [&] { return closing_; });) {
     const Clock::time_point now = Clock::now();
     beat += 2;  // Odd, so never 0.
-    set_beat(runtime_.control(), beat, now - std::exchange(last, now) > suspension);
+    set_beat(runtime_.control(), beat, now - std::exchange(beat_at_, now) > suspension);
     beating_.store(false, std::memory_order_seq_cst);
     if (runtime_.streams().known_idle()) {
       set_beat(runtime_.control(), 0, false);
       woken_.wait(lock, [&] { return closing_ || beating_.load(std::memory_order_relaxed); });
-      last = Clock::now();
     }
     beating_.store(true, std::memory_order_relaxed);
   }

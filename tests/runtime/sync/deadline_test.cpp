@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -95,6 +96,43 @@ void wait_through_suspension(const Device& device) {
 
 DEVICE_TEST(DeadlineDeathTest, LeavesOutTheTimeSpentSuspended) {
   EXPECT_EXIT(wait_through_suspension(device), testing::ExitedWithCode(0), "");
+}
+
+struct AwaitEviction {
+  detail::Control* control;
+
+  TANDEM_KERNEL void operator()(std::size_t) const {
+    using namespace detail;
+    store<Scope::system>(&control->posted, 1, Order::relaxed);
+    Patience patience{control};
+    while (load<Scope::system>(&control->evict, Order::relaxed) == 0 && patience.wait()) {
+    }
+  }
+};
+
+/// The test gives the beats itself, as a pulse would that was suspended just before one.
+DEVICE_TEST(Deadline, SurvivesASuspensionThatIsReportedOneBeatLate) {
+  if (!device.capabilities().is_gpu) GTEST_SKIP() << "a simulated lane goes by its own clock";
+  Array<detail::Control> controls{device, 1};
+  detail::Control& control = controls[0];
+  const auto hold = [](std::uint64_t& word, std::uint64_t value, std::chrono::milliseconds time) {
+    std::atomic_ref{word}.store(value);
+    std::this_thread::sleep_for(time);
+  };
+  control.deadline_ticks = short_deadline / 1us * detail::usual_ticks_per_microsecond;
+  control.pulse = 1;
+  Stream stream{device};
+  stream.for_each_async(1, AwaitEviction{&control});
+  for (int i = 0; i < 10'000 && std::atomic_ref{control.posted}.load() == 0; ++i) {
+    std::this_thread::sleep_for(1ms);
+  }
+  hold(control.pulse, 1, 2 * short_deadline);
+  hold(control.pulse, 3, 50ms);
+  hold(control.pulse, std::uint64_t{1} << detail::Control::progress_shift | 5, 50ms);
+  hold(control.evict, 1, 0ms);
+  stream.wait();
+  EXPECT_EQ(control.posted, 1U);
+  EXPECT_EQ(control.fault, 0U);
 }
 
 }  // namespace

@@ -101,7 +101,10 @@ class Patience {
     std::uint64_t deadline;
     std::uint64_t pulse;
     std::uint64_t progress_at;
-    std::uint64_t awake_at;  ///< When the process was last seen to run.
+    std::uint64_t beat_at;
+    /// When the beat before that was seen. The process may have been suspended between reading its
+    /// clock and giving a beat, and then only the next beat says so.
+    std::uint64_t awake_at;
   };
 
   TANDEM_KERNEL bool must_give_up(std::uint64_t now) const {
@@ -136,8 +139,10 @@ class Patience {
     }
     if (changes == 0 && std::uint32_t(pulse) != 0) return;
     store<Scope::device>(&bulletin.pulse, pulse, Order::relaxed);
+    const std::uint64_t before =
+        fetch<Operation::exchange, Scope::device>(&bulletin.beat_at, now, Order::relaxed);
     // Release: whoever sees the process awake again sees that its deadline has started again.
-    store<Scope::device>(&bulletin.awake_at, now, Order::release);
+    store<Scope::device>(&bulletin.awake_at, before, Order::release);
   }
 #else
   TANDEM_KERNEL bool must_give_up(std::uint64_t now) {
