@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -69,13 +70,12 @@ Chart rate_chart(const Results& results, const Resource& resource) {
   }
   if (rows.empty()) return {};
   std::ranges::sort(rows, std::greater{}, [&](const Row* row) { return rate_of(*row, resource); });
-  rows.resize(std::min(rows.size(), most_rate_bars));
 
   const double ceiling = results.ceilings.*resource.ceiling;
   const double scale = Chart::width / std::max(ceiling, rate_of(*rows.front(), resource));
   Chart chart{.title = fmt::format("{}: ceiling {}", resource.title,
                                    ceiling > 0 ? format_rate(ceiling, resource.unit) : "unknown")};
-  for (const Row* row : rows) {
+  for (const Row* row : std::span{rows}.first(std::min(rows.size(), most_rate_bars))) {
     const double y = chart.height + 19;
     const double rate = rate_of(*row, resource);
     std::string figure = format_rate(rate, resource.unit);
