@@ -75,14 +75,15 @@ std::span<const Request> gather(std::span<Message> messages) {
 /// Replies to each lane of a batch with `answer(requests, i)`.
 template <class Request, class Answer>
 void answer_all(std::span<Message> messages, Answer answer) {
-  constexpr std::size_t lookahead = 16;
+  constexpr std::size_t lookahead = 32;
   const std::span<const Request> requests = gather<Request>(messages);
   std::size_t i = 0;
+  std::size_t ahead = 1;
   for (Message& message : messages) {
     for (unsigned rank = 0; rank < message.lanes(); ++rank, ++i) {
-      if (i + lookahead < requests.size() &&
-          requests[i + lookahead].target.bits != requests[i].target.bits) {
-        prefetch_to_write(requests[i + lookahead].target.address());
+      for (; ahead <= i + lookahead && ahead < requests.size(); ++ahead) {
+        const AtomicTarget target = requests[ahead].target;
+        if (target.bits != requests[ahead - 1].target.bits) prefetch_to_write(target.address());
       }
       message.reply(rank, answer(requests, i));
     }
