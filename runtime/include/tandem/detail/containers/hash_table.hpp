@@ -126,18 +126,29 @@ struct HashTable {
 
   static void advance(const Memory& memory, Cursor& cursor) { run_alone(memory, cursor); }
 
-  /// Starts loading what the next `count` operations will touch. The caller holds a pin.
-  template <class IntentAt>
-  void prefetch(const Memory& memory, std::size_t count, const IntentAt& intent_at, Hint*) const {
+  /// Fetches each operation's lines a few operations ahead. All at once, they would stall the core.
+  template <class IntentAt, class Run>
+  [[gnu::flatten]] void run_group(const Memory& memory, PinnedGroup group,
+                                  const IntentAt& intent_at, const Run& run) const {
+    constexpr std::size_t lead = 12;
     const Table table = Table::of(memory, root);
-    for (std::size_t i = 0; i < count; ++i) {
-      const Intent<Key> intent = intent_at(i);
-      const Home home = home_of(memory, table, intent.key);
-      prefetch_line(table.word(home.bucket));
-      prefetch_line(table.slot(home.bucket, home.slot));
-      // A new key is compared with others of its bucket, and may land in the other half.
-      if (intent.adds) prefetch_line(table.slot(home.bucket, home.slot ^ bucket_slots / 2));
+    std::size_t ahead = group.first == 0 ? 0 : group.first + lead;
+    for (std::size_t i = group.first; i < group.last; ++i) {
+      for (; ahead <= i + lead && ahead < group.total; ++ahead) {
+        prefetch(memory, table, intent_at(ahead));
+      }
+      run(i, Hint{});
     }
+  }
+
+  /// For reading, even ahead of a write: many change nothing, and threads would take their lines
+  /// from each other.
+  void prefetch(const Memory& memory, const Table& table, const Intent<Key>& intent) const {
+    const Home home = home_of(memory, table, intent.key);
+    prefetch_line(table.word(home.bucket));
+    prefetch_line(table.slot(home.bucket, home.slot));
+    // Its key is compared with others of the bucket, and its place may be in the other half.
+    if (intent.writes) prefetch_line(table.slot(home.bucket, home.slot ^ bucket_slots / 2));
   }
 
   /// Half full with that many entries.

@@ -172,7 +172,7 @@ struct MapBulkBody {
       }
     };
     const auto intent_at = [&](std::size_t n) {
-      return Intent<Key>{batch.keys[item_at(n)], inserts(action_at(item_at(n)))};
+      return Intent<Key>{batch.keys[item_at(n)], action_at(item_at(n)) != MapAction::find};
     };
     run_in_groups(route.memory, route.map, count, intent_at, run);
   }

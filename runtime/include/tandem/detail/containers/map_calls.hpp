@@ -22,18 +22,15 @@ inline constexpr std::uint32_t rounds_per_request = 8;
 /// rounds the CPU is asked instead.
 inline constexpr std::uint32_t rounds_across_link = 2;
 
-/// Calls `run(i, hint)` for each `i` below `count`, on a CPU thread, a group at a time. Each
-/// group's cache misses overlap, and it shares one pin.
+/// Calls `run(i, hint)` for each `i` below `count`, on a CPU thread, so that their cache misses
+/// overlap.
 template <class Structure, class IntentAt, class Run>
 void run_in_groups(const Memory& memory, const Structure& map, std::size_t count,
                    const IntentAt& intent_at, const Run& run) {
-  constexpr std::size_t group = 32;
-  for (std::size_t first = 0; first < count; first += group) {
-    const std::size_t size = std::min(group, count - first);
+  for (std::size_t first = 0; first < count; first += PinnedGroup::most) {
     const Pin pin{memory.link(), Wave{1}, !memory.is_settled()};
-    typename Structure::Hint hints[group];
-    map.prefetch(memory, size, [&](std::size_t i) { return intent_at(first + i); }, hints);
-    for (std::size_t i = 0; i < size; ++i) run(first + i, hints[i]);
+    map.run_group(memory, {first, std::min(first + PinnedGroup::most, count), count}, intent_at,
+                  run);
   }
 }
 
@@ -59,6 +56,14 @@ class ThreadWrites {
       if (std::abs(uncounted_) == most_uncounted) count();
       return task.outcome(Status::ok);
     }
+    return persist(task, most_rounds, stop);
+  }
+
+ private:
+  /// Not inlined, so that the usual path can be.
+  template <class Stop>
+  [[gnu::noinline]] Outcome persist(typename Structure::Write& task, std::uint32_t most_rounds,
+                                    const Stop& stop) {
     count();
     task.together(memory_, Wave{1});
     const Outcome outcome =
@@ -68,7 +73,6 @@ class ThreadWrites {
     return outcome;
   }
 
- private:
   void count() {
     if (uncounted_ != 0) count_gain(memory_, map_.root, std::exchange(uncounted_, 0));
   }
@@ -175,7 +179,10 @@ class MapHandler final : public Handler {
     ThreadWrites<Structure> writes{memory_, map_};
     try {
       run_in_groups(
-          memory_, map_, calls.size(), [&](std::size_t i) { return intent(calls[i].request); },
+          memory_, map_, calls.size(),
+          [&](std::size_t i) {
+            return Intent<typename Structure::Key>{calls[i].request.key, !is_query};
+          },
           [&](std::size_t i, typename Structure::Hint hint) {
             calls[i].message->reply(calls[i].rank, answer(writes, calls[i].request, hint));
             ++answered;
@@ -190,14 +197,6 @@ class MapHandler final : public Handler {
 
  private:
   static constexpr bool is_query = std::is_same_v<Request, Query<typename Structure::Key>>;
-
-  static Intent<typename Structure::Key> intent(const Request& request) {
-    if constexpr (is_query) {
-      return {request.key, false};
-    } else {
-      return {request.key, inserts(request.action)};
-    }
-  }
 
   auto answer([[maybe_unused]] ThreadWrites<Structure>& writes, const Request& request,
               typename Structure::Hint hint) const {

@@ -51,7 +51,16 @@ struct Query {
 template <class Key>
 struct Intent {
   const Key& key;
-  bool adds;
+  bool writes;
+};
+
+/// Those of a CPU thread's `total` operations that share a pin.
+struct PinnedGroup {
+  static constexpr std::size_t most = 32;
+
+  std::size_t first;
+  std::size_t last;
+  std::size_t total;
 };
 
 template <class Key, class Value>

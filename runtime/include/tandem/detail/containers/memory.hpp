@@ -38,6 +38,7 @@ using UnitOf = std::conditional_t<
 TANDEM_KERNEL inline void prefetch_line([[maybe_unused]] const void* pointer) {
 #if !defined(TANDEM_DETAIL_GPU_CODE)
   __builtin_prefetch(pointer, 0, 2);
+  asm volatile("");  // Or g++ drops the calls of any function that does no more than prefetch.
 #endif
 }
 

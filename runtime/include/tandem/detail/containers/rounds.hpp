@@ -127,7 +127,7 @@ TANDEM_KERNEL inline Status checked([[maybe_unused]] const Memory& memory, Statu
 
 /// For a CPU thread.
 template <class Task>
-void run_alone(const Memory& memory, Task& task, Rounds rounds = {}) {
+[[gnu::noinline]] void run_alone(const Memory& memory, Task& task, Rounds rounds = {}) {
   checked(memory, run_rounds(memory, Wave{1}, task, rounds));
 }
 

@@ -134,23 +134,26 @@ struct Tree {
     cursor.answer = task.answer;
   }
 
-  /// Descends for `count` keys at once, a level at a time. The caller holds a pin.
-  template <class IntentAt>
-  void prefetch(const Memory& memory, std::size_t count, const IntentAt& intent_at,
-                Hint* nodes) const {
+  /// First descends for all of the group's keys at once, a level at a time.
+  template <class IntentAt, class Run>
+  void run_group(const Memory& memory, PinnedGroup group, const IntentAt& intent_at,
+                 const Run& run) const {
+    const std::size_t count = group.last - group.first;
+    Hint nodes[PinnedGroup::most];
     std::fill_n(nodes, count, static_cast<Node*>(memory.follow(&root->top)));
     const std::size_t bytes = std::min<std::size_t>(layout.bytes(), 256);
     // Every leaf is equally deep below one root, stale or not.
     while (!shape_of(memory, nodes[0]).is_leaf()) {
       for (std::size_t i = 0; i < count; ++i) {
         Node* const node = nodes[i];
-        nodes[i] =
-            child(memory, node, branch(memory, node, shape_of(memory, node), intent_at(i).key));
+        const Intent<Key> intent = intent_at(group.first + i);
+        nodes[i] = child(memory, node, branch(memory, node, shape_of(memory, node), intent.key));
         for (std::size_t offset = 0; offset < bytes; offset += line_bytes) {
           prefetch_line(reinterpret_cast<const std::byte*>(nodes[i]) + offset);
         }
       }
     }
+    for (std::size_t i = 0; i < count; ++i) run(group.first + i, nodes[i]);
   }
 
   void create(const HeapHandle& heap, std::span<const Entry<Key, Value>> entries) const {
