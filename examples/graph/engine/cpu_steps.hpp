@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graph/engine/step.hpp"
+#include "graph/structure/prefetch.hpp"
 #include "graph/structure/ranges.hpp"
 
 namespace graph {
@@ -126,7 +127,7 @@ struct CpuTraversal {
   }
 
   void prefetch_slot(const Row& row, std::size_t slot) const {
-    __builtin_prefetch(row.targets + slot);
+    start_fetching(row.targets + slot);
     if (Op::reads_weights) rows.prefetch_weight(row, slot);
   }
 
@@ -135,7 +136,7 @@ struct CpuTraversal {
     if (values == nullptr) return;
     for (std::size_t slot = first; slot < last; ++slot) {
       // To the second level, which can have more misses under way than the first.
-      __builtin_prefetch(values + row.targets[slot], 0, 2);
+      start_fetching<0, 2>(values + row.targets[slot]);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "graph/structure/prefetch.hpp"
 #include "graph/structure/slot_table.hpp"
 
 namespace graph {
@@ -113,8 +114,8 @@ void Adjacency::settle(const Change& change) {
 }
 
 void Adjacency::prefetch_vertex(Vertex vertex) const {
-  __builtin_prefetch(&links_[vertex]);
-  __builtin_prefetch(&books_[vertex], 1);
+  start_fetching(&links_[vertex]);
+  start_fetching<1>(&books_[vertex]);
 }
 
 void Adjacency::prefetch_arc(Vertex from, Vertex to) const {
@@ -124,8 +125,8 @@ void Adjacency::prefetch_arc(Vertex from, Vertex to) const {
   const std::uint32_t slot = table.home(to);
   heap_.prefetch_edit(link.block + slot);
   // A run of taken slots often reaches into the next cache line.
-  __builtin_prefetch(link.block + std::min(slot + SlotTable::window, link.size - 1), 1);
-  if (link.rest != 0) __builtin_prefetch(&table.next());
+  start_fetching<1>(link.block + std::min(slot + SlotTable::window, link.size - 1));
+  if (link.rest != 0) start_fetching(&table.next());
   if (weights_ != Weights::none) heap_.prefetch_edit(table.weights() + slot * bytes_of(weights_));
 }
 

@@ -15,6 +15,7 @@
 #include <cstdint>
 
 #include "graph/io/id_table.hpp"
+#include "graph/structure/prefetch.hpp"
 
 namespace graph {
 
@@ -105,11 +106,11 @@ class Rows {
   }
 
   /// For CPU threads, on a linked graph: starts fetching what `open` will read.
-  void prefetch(Vertex vertex) const { __builtin_prefetch(links_ + vertex); }
+  void prefetch(Vertex vertex) const { start_fetching(links_ + vertex); }
 
   /// The same for the weight in a slot.
   void prefetch_weight(const Row& row, std::size_t slot) const {
-    __builtin_prefetch(row.weights + slot * bytes_of(kind_));
+    start_fetching(row.weights + slot * bytes_of(kind_));
   }
 
   /// Calls `visit(target, weight)` for each slot of `vertex`, vacant or not.
