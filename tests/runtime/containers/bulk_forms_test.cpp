@@ -33,6 +33,7 @@ struct AddOne {
 template <class Map>
 void queue_calls(const Device& device, const MemoryOptions& options) {
   Heap heap{device, checking(options)};
+  reserve_if_sanitized(heap);
   Map map{heap};
   Numbers numbers{device, 1200};
   Numbers first_few{device, 100};

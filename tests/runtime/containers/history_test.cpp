@@ -106,6 +106,7 @@ void for_some_seeds(const Device& device, const Check& check) {
                                                                 : 1;
   for (const MemoryOptions& options : {live_options, mirror_options}) {
     Heap heap{device, options};
+    reserve_if_sanitized(heap);
     for (unsigned seed = 0; seed < seeds; ++seed) {
       ASSERT_TRUE(check(heap, seed)) << name(options.sharing) << ", seed " << seed;
     }
@@ -160,6 +161,7 @@ void check_bulk_calls(const Device& device) {
   constexpr MapAction actions[] = {MapAction::find, MapAction::insert, MapAction::assign,
                                    MapAction::erase};  // In the order of `Call`.
   Heap heap{device, checking(tracked_live_options)};
+  reserve_if_sanitized(heap);
   Map map{heap};
   std::atomic<Word> clock{0};
   std::atomic<unsigned> by_snapshot{0};

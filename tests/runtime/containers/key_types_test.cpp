@@ -96,6 +96,7 @@ template <class Map, class Key>
 Map insert_two_thirds(Heap& heap, const std::vector<Key>& keys) {
   const Device& device = heap.device();
   const std::size_t third = keys.size() / 3;
+  reserve_if_sanitized(heap);
   Map map{heap};
   Array<Key> queries{device, keys.size()};
   // Equal keys may differ in their padding.

@@ -76,6 +76,7 @@ MEMORY_TEST(OrderedMap, BoundsAndScansMatchAModel) {
 WAVE_TEST(OrderedMap, AScanMeetsEveryLastingEntryOnceWhileOthersComeAndGo) {
   constexpr Word lasting = 40;
   Heap heap{device, Sharing::live};
+  reserve_if_sanitized(heap);
   WordOrderedMap map{heap};
   for (Word i = 0; i < lasting; ++i) map.insert(i * 16, 0);
   const std::jthread writer{[&](const std::stop_token& stop) {

@@ -41,6 +41,8 @@ void cancel_at_the_first_key(const Device& device, const MemoryOptions& options)
     std::fill(found.begin(), found.end(), true);
     tripwire.arm(Tripwire::any_key);
     EXPECT_THROW(map.find(keys.view(), values.view(), found.view(), on), Cancelled);
+    // A GPU can hold all of a small call's items at once, and a find does not wait.
+    if (on != On::cpu && device.capabilities().is_gpu && testing_support::runs_small()) continue;
     EXPECT_LT(std::size_t(std::count(found.begin(), found.end(), false)), count / 2);
   }
 }
