@@ -59,7 +59,8 @@ class HipBackend final : public Backend {
       if (const hipError_t status = hipFuncGetAttributes(&attributes, entry);
           status != hipSuccess) {
         throw DeviceError{"cannot load this program's kernels on " + capabilities_.name + ": " +
-                          take_error(status) + ". Build it for " + capabilities_.architecture};
+                          take_error(status) + ". Build it for " + capabilities_.architecture +
+                          ", or restart the process if one of its kernels has failed"};
       }
     }
   }
