@@ -23,10 +23,8 @@ void upload_async(Stream& stream, void* to, const void* from, std::size_t bytes,
 
 }  // namespace detail
 
-/// Sends a kernel's input to the card while the CPU does something else. Besides using an idle
-/// link, this keeps reads of lines that the CPU has just written apart from the writes of results:
-/// together, those are much slower than one after the other. Under 4 MiB, and on an APU, nothing is
-/// sent and kernels read the array in place. For one thread at a time.
+/// Sends a kernel's input to the card while the CPU does something else. Under 4 MiB, and on an
+/// APU, nothing is sent and kernels read the array in place. For one thread at a time.
 template <class T>
 class Upload {
  public:

@@ -13,13 +13,24 @@ namespace {
 using namespace tandem;
 
 WAVE_TEST(Launch, VisitsEachIndexOnce) {
-  for (const std::size_t count : {0, 1, 63, 257, 10'007}) {
+  for (const std::size_t count : {0, 1, 63, 257, 100'003}) {
     Array<int> visits{device, count + 1};
     const auto out = visits.view();
     device.for_each(count, [=] TANDEM_KERNEL(std::size_t i) { ++out[i]; });
     EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), std::ptrdiff_t(count));
     EXPECT_EQ(visits[count], 0);
   }
+}
+
+TEST(Launch, BlocksTakeEachPartOnceAndNeighboursTakeDistantOnes) {
+  for (std::uint32_t count = 1; count < 1100; ++count) {
+    std::vector<int> takers(count);
+    for (std::uint32_t block = 0; block < count; ++block) {
+      ++takers.at(detail::part_for_block(block, count));
+    }
+    ASSERT_EQ(std::ranges::count(takers, 1), count);
+  }
+  EXPECT_GE(detail::part_for_block(1, 4096) - detail::part_for_block(0, 4096), 16U);
 }
 
 struct Append {

@@ -8,6 +8,7 @@
 #include <tandem/kernel.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <type_traits>
@@ -127,6 +128,15 @@ inline constexpr unsigned for_each_threads = 256;
 
 Spread spread(const Capabilities& capabilities, std::size_t count);
 
+/// Which of `count` equal parts of the indices a block takes. Blocks start roughly in order, and
+/// these parts make them advance through many stretches of an array at once. A stretch that the CPU
+/// has just used is in one core's cache, which cannot keep the link busy by itself.
+TANDEM_KERNEL constexpr std::uint32_t part_for_block(std::uint32_t block, std::uint32_t count) {
+  constexpr std::uint32_t stretches = 128;
+  const std::uint32_t length = count / stretches;
+  return block < length * stretches ? block % stretches * length + block / stretches : block;
+}
+
 template <class Body>
 struct ForEach {
   static constexpr unsigned max_threads = for_each_threads;
@@ -138,7 +148,8 @@ struct ForEach {
   Body body;
 
   TANDEM_KERNEL void operator()(const Block& block) const {
-    const std::size_t begin = first + block.grid_thread() * run;
+    const std::size_t part = part_for_block(block.index(), block.count());
+    const std::size_t begin = first + (part * block.size() + block.thread()) * run;
     const std::size_t end = begin + run < last ? begin + run : last;
 #if defined(TANDEM_DETAIL_GPU_CODE)
 #pragma unroll 1
