@@ -77,6 +77,7 @@ template <class Map, class Model>
 void match_model(const Device& device, const MemoryOptions& options, std::size_t batch_size) {
   constexpr int rounds = 12;
   Heap heap{device, checking(options)};
+  reserve_if_sanitized(heap);
   std::mt19937_64 random{batch_size};
   std::vector<Word> universe(2 * batch_size);
   std::generate(universe.begin(), universe.end(), std::ref(random));
