@@ -23,7 +23,7 @@ WAVE_TEST(Launch, VisitsEachIndexOnce) {
 }
 
 TEST(Launch, BlocksTakeEachPartOnceAndNeighboursTakeDistantOnes) {
-  for (std::uint32_t count = 1; count < 1100; ++count) {
+  for (std::uint32_t count = 1; count < 60'000; count += 1 + count / 100) {
     std::vector<int> takers(count);
     for (std::uint32_t block = 0; block < count; ++block) {
       ++takers.at(detail::part_for_block(block, count));

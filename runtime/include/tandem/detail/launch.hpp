@@ -133,8 +133,13 @@ Spread spread(const Capabilities& capabilities, std::size_t count);
 /// has just used is in one core's cache, which cannot keep the link busy by itself.
 TANDEM_KERNEL constexpr std::uint32_t part_for_block(std::uint32_t block, std::uint32_t count) {
   constexpr std::uint32_t stretches = 128;
-  const std::uint32_t length = count / stretches;
-  return block < length * stretches ? block % stretches * length + block / stretches : block;
+  // Going further afield gains nothing across the link, and slows a pass over device memory.
+  constexpr std::uint32_t window = 1 << 14;
+  const std::uint32_t place = block % window;
+  const std::uint32_t start = block - place;
+  const std::uint32_t length = (count - start < window ? count - start : window) / stretches;
+  if (place >= length * stretches) return block;
+  return start + place % stretches * length + place / stretches;
 }
 
 template <class Body>
