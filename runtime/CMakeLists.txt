@@ -3,13 +3,14 @@ find_package(TBB REQUIRED)
 
 add_library(tandem STATIC
   src/platform/backoff.cpp
+  src/platform/fork.cpp
   src/platform/malloc_ranges.cpp
   src/platform/owned.cpp
   src/platform/pages.cpp
   src/platform/remote_fence.cpp
-  src/platform/shared_pages.cpp
   src/platform/virtual_tables.cpp
   src/platform/write_watch.cpp
+  src/platform/writer_stop.cpp
   src/model/architectures.cpp
   src/model/chooser.cpp
   src/model/occupancy.cpp
@@ -22,6 +23,7 @@ add_library(tandem STATIC
   src/device/failures.cpp
   src/device/fence.cpp
   src/device/known_memory.cpp
+  src/device/lender.cpp
   src/device/mailbox.cpp
   src/device/pulse.cpp
   src/device/routes.cpp
@@ -34,11 +36,16 @@ add_library(tandem STATIC
   src/device/waits.cpp
   src/memory/allocator.cpp
   src/memory/array_storage.cpp
-  src/memory/borrower.cpp
+  src/memory/borrowers.cpp
+  src/memory/check_mode.cpp
   src/memory/extents.cpp
+  src/memory/gate.cpp
   src/memory/growing_range.cpp
   src/memory/hand_over.cpp
+  src/memory/heap_blocks.cpp
+  src/memory/held_blocks.cpp
   src/memory/host_range.cpp
+  src/memory/lease_state.cpp
   src/memory/mirror.cpp
   src/memory/mirror_hand_over.cpp
   src/memory/placement.cpp
@@ -49,14 +56,17 @@ add_library(tandem STATIC
   src/memory/transfer.cpp
   src/memory/turns.cpp
   src/memory/write_marks.cpp
-  src/memory/snapshot/gate.cpp
+  src/memory/snapshot/snapshot_state.cpp
   src/memory/snapshot/snapshot_turn.cpp
   src/memory/snapshot/snapshots.cpp
-  src/memory/transparent/guard.cpp
-  src/memory/transparent/overlay_hand_over.cpp
-  src/memory/transparent/overlay_range.cpp
+  src/memory/transparent/container_turns.cpp
+  src/memory/transparent/masked_stores.cpp
   src/memory/transparent/overlay_trial.cpp
-  src/memory/transparent/piece.cpp
+  src/memory/transparent/reconciler.cpp
+  src/memory/transparent/simulated_window.cpp
+  src/memory/transparent/transparent.cpp
+  src/memory/transparent/transparent_leases.cpp
+  src/memory/transparent/window.cpp
   src/sync/cpu_queue.cpp
   src/sync/gpu_queue.cpp
   src/sync/log.cpp
@@ -78,7 +88,8 @@ add_library(tandem STATIC
   src/backends/host/split_operation.cpp
 )
 tandem_kernel_sources(tandem src/device/contention_probe.cpp src/device/link_costs.cpp
-  src/memory/line_copy.cpp src/sync/upload.cpp)
+  src/memory/line_copy.cpp src/memory/transparent/change_list.cpp
+  src/memory/transparent/pointer_search.cpp src/sync/upload.cpp)
 add_library(tandem::tandem ALIAS tandem)
 target_include_directories(tandem
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -156,12 +156,12 @@ class Scratch {
   ///@}
   void view() const&& = delete;
 
-  /// A blocking copy to the elements from `first` on. It does not wait for any `Stream`.
+  /// A blocking copy to the elements from `first` on. It follows the work of every `Stream`.
   void write(std::span<const T> values, std::size_t first = 0) {
     storage_.write(first * sizeof(T), values.data(), values.size_bytes());
   }
 
-  /// A blocking copy of the elements from `first` on. It does not wait for any `Stream`.
+  /// A blocking copy of the elements from `first` on. It follows the work of every `Stream`.
   void read(std::span<T> values, std::size_t first = 0) const {
     storage_.read(first * sizeof(T), values.data(), values.size_bytes());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/detail/marks.hpp>
 #include <tandem/detail/routing.hpp>
 #include <tandem/kernel.hpp>
 #include <tandem/status.hpp>
@@ -19,8 +20,7 @@ struct AtomicBinding {
   T* word;       ///< The caller's address for the word,
   T* host_word;  ///< and the CPU's.
   Link link;
-  std::uint32_t* marks = nullptr;  ///< Where a write sets the bit `mark`, if anywhere.
-  std::uint32_t mark = 0;
+  Marks marks;  ///< Where a write sets the word's own two, if anywhere.
   Fault refusal = Fault::none;  ///< Why writes are refused, if they are.
 };
 
@@ -179,9 +179,7 @@ class Atomic {
       detail::refuse(at_.link.channel.control, at_.refusal, at_.host_word);
       return false;
     }
-    if (at_.marks != nullptr) {
-      detail::fetch<Operation::bit_or, Scope::device>(at_.marks, at_.mark, Order::relaxed);
-    }
+    if (at_.marks.lines != nullptr) at_.marks.mark(0, 1);
     return true;
   }
 

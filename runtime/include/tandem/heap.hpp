@@ -15,7 +15,7 @@ namespace tandem {
 /// A memory resource whose objects kernels can reach, with their pointers as they are. It reuses
 /// what is freed, grows without moving anything, and is thread-safe. Destroying it frees every
 /// object in it, without running destructors; kernels that are running keep its memory until they
-/// end.
+/// end. Only blocks from `new` outlive it, each on its own pages.
 ///
 /// Allocating throws `OutOfMemory` when it is full. Allocating or freeing in a phased heap while it
 /// is lent throws `UsageError`, as does freeing what is not allocated.
@@ -91,15 +91,11 @@ class Heap : public Region, public std::pmr::memory_resource {
   }
 
  private:
-  friend struct detail::Access;
-
   void* do_allocate(std::size_t bytes, std::size_t alignment) override;
   void do_deallocate(void* pointer, std::size_t bytes, std::size_t alignment) override;
   bool do_is_equal(const std::pmr::memory_resource& other) const noexcept override {
     return this == &other;
   }
-
-  std::shared_ptr<void> captor_;  ///< Made by the first `AllocateIn`.
 };
 
 }  // namespace tandem

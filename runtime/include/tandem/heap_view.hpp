@@ -23,7 +23,7 @@ class HeapView : public View {
  public:
   HeapView() = default;
 
-  /// Of a live heap. Throws `UsageError` if it is phased.
+  /// Of a live or transparent heap. Throws `UsageError` if it is phased.
   explicit HeapView(Heap& heap) : HeapView{detail::HeapHandle{heap}.live()} {}
 
   /// Valid until the lease ends. In a phased heap, kernels can allocate what was free when the

@@ -12,13 +12,13 @@ namespace tandem {
 class Stream;
 
 namespace detail {
-class Borrower;
+class LeaseState;
 }
 
 /// What kernels may do under a lease.
 enum class Permission : std::uint8_t {
-  read_only,  ///< Both sides read, and nobody writes.
-  writable,   ///< Kernels write too, and the CPU keeps off.
+  read_only,  ///< Kernels only read. So does the CPU, in a phased heap.
+  writable,   ///< Kernels write too. The CPU keeps off a phased heap.
 };
 
 inline constexpr Permission read_only =
@@ -27,7 +27,8 @@ inline constexpr Permission writable = Permission::writable;  ///< Short for `Pe
 
 /// The less common choices for `Region::lend`.
 struct LeaseOptions {
-  /// What kernels can allocate in a heap, under a writable lease, beyond what is used so far.
+  /// What kernels can allocate in a phased heap, under a writable lease, beyond what is used so
+  /// far. A transparent heap grows by itself, and only gets that much ready.
   std::size_t spare_bytes = 0;
 
   /// For a read-only lease that sends nothing: kernels read the host's bytes, and a mirror catches
@@ -42,7 +43,8 @@ struct LeaseOptions {
 };
 
 /// The device's turn at a heap or region. The CPU's changes went out when it began, and the
-/// device's come back when it ends. It may span any number of launches.
+/// device's are back when it ends. It may span any number of launches. A transparent heap needs one
+/// only for kernels that Tandem does not launch, or to promise that kernels write nothing.
 class [[nodiscard]] Lease {
  public:
   /// Takes over the turn, which `other` then no longer ends.
@@ -52,7 +54,7 @@ class [[nodiscard]] Lease {
   /// Ends the lease. Throws what `end()` throws, unless another exception is already on its way.
   ~Lease() noexcept(false);
 
-  /// Valid until the lease ends.
+  /// Valid until the lease ends. A launch after that throws `UsageError`.
   View view() const&;
   void view() const&& = delete;
 
@@ -74,18 +76,18 @@ class [[nodiscard]] Lease {
   ///
   /// A deadline or a cancel ends only the wait, and stops no kernel. While one that may use phased
   /// memory is still running, the CPU is refused with `UsageError`: see `Region::wait`.
-  /// Transparent memory cannot refuse, so there this blocks until the kernel is gone. It also waits
-  /// for the default stream.
+  /// In transparent memory a later wait brings its writes back, and this also waits for the default
+  /// stream.
   void end();
 
  private:
   friend struct detail::Access;
 
-  Lease(std::shared_ptr<detail::Borrower> state, const View& view, Placement placement);
+  Lease(std::shared_ptr<detail::LeaseState> state, const View& view, Placement placement);
 
   void note_device_write(const void* pointer, std::size_t bytes) const;
 
-  std::shared_ptr<detail::Borrower> state_;
+  std::shared_ptr<detail::LeaseState> state_;
   View view_;
   Placement placement_;
   int exceptions_at_start_;

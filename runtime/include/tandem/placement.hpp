@@ -13,11 +13,14 @@ namespace tandem {
 enum class Sharing : std::uint8_t {
   /// Both sides read and write at once, ordered by atomics. Bare pointers work in kernels.
   live,
-  /// Kernels use the memory under a lease. While that is read-only both sides read; while it is
-  /// writable the CPU keeps off.
+  /// Kernels use the memory under a lease, through its view. While that is read-only both sides
+  /// read; while it is writable the CPU keeps off.
   phased,
-  /// Turns as for `phased`, but kernels follow bare pointers, and neither side marks its writes.
+  /// Kernels follow bare pointers, and the CPU may allocate, free, read and write at any time. A
+  /// launch sees what was written before it, and every wait brings its writes back.
   transparent,
+  /// `transparent` for a heap, and `phased` for adopted memory and for a mirror on an APU.
+  automatic,
 };
 
 /// Where kernels find the bytes.
@@ -32,7 +35,7 @@ enum class Placement : std::uint8_t {
 
 /// How a `Heap` or a `Region` is shared.
 struct MemoryOptions {
-  Sharing sharing = Sharing::phased;           ///< Whose turn it is when.
+  Sharing sharing = Sharing::automatic;        ///< Whose turn it is when.
   Placement placement = Placement::automatic;  ///< Forces where kernels find the bytes.
 
   /// The most that a heap may hold. 0 means all of the host's memory where a heap can grow in
@@ -45,14 +48,17 @@ struct MemoryOptions {
   std::size_t device_budget = std::numeric_limits<std::size_t>::max();
 
   /// Promises that the CPU makes every write through `edit()`, or to memory allocated since the
-  /// last lease or snapshot. The next then sends only those 64-byte lines, instead of everything,
+  /// last launch, lease or snapshot. The next then sends only those 64-byte lines, instead of everything,
   /// or in a transparent heap every page that was written.
   bool track_writes = false;
 
-  /// Looks for unmarked writes at each hand-over, and for pointers that leave the heap at each
-  /// access. Slow. It mirrors on an APU too, to have something to compare with. In a
-  /// transparent heap it looks for stray pointers at each lease instead.
+  /// Looks for unmarked writes at each hand-over, and for pointers that leave the heap. Slow. A
+  /// phased heap is then mirrored on an APU too, to have something to compare with.
   bool check = false;
+
+  /// Promises that io_uring's registered buffers, RDMA and the like never write this heap. Without
+  /// it, a process that has such buffers sends a transparent heap whole at each launch.
+  bool ignore_pinned_pages = false;
 };
 
 /// What `choose_placement` gives.

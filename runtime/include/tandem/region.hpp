@@ -45,8 +45,8 @@ class Region {
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
 
-  /// Hands the memory to the device, and blocks while what changed is sent. Read-only leases may
-  /// overlap each other; any other overlap throws `UsageError`. On live memory a lease moves
+  /// Hands the memory to the device, and blocks while what changed is sent. Leases of phased memory
+  /// may overlap only if all are read-only, and otherwise throw `UsageError`. On live memory a lease moves
   /// nothing and does not restrict the CPU, so that one code path can serve every sharing.
   Lease lend(Permission permission, const LeaseOptions& options);
 
@@ -76,16 +76,16 @@ class Region {
   /// Tandem's containers open their own.
   Section writing();
 
-  /// Blocks until memory whose leases have ended is the CPU's again, with all that kernels wrote.
-  /// That takes time only after a lease that was bound to a stream, or whose end threw `Timeout` or
-  /// `Cancelled`; this can throw those too.
+  /// Blocks until the kernels that have been given this memory have ended, and their writes are
+  /// back. Throws `Timeout` or `Cancelled`, or `UsageError` while phased memory is lent.
   void wait();
 
-  /// The view of live memory, which needs no lease. Throws `UsageError` for any other sharing.
+  /// The view of live or transparent memory, which needs no lease. Throws `UsageError` if it is
+  /// phased.
   View view() const;
 
-  /// `*pointer`, for the CPU to write before the next lease or snapshot, which will send it. Needed
-  /// only with `track_writes`. Throws `UsageError` while phased memory is lent.
+  /// `*pointer`, for the CPU to write before the next launch, lease or snapshot, which will send it.
+  /// Needed only with `track_writes`. Throws `UsageError` while phased memory is lent.
   template <class T>
   T& edit(const T* pointer) {
     return edit(pointer, 1).front();
@@ -103,7 +103,7 @@ class Region {
   /// both. Only a hint: it marks nothing, and takes any address.
   void prefetch_edit(const void* pointer) const;
 
-  /// Gives the mirror's device memory back. The next lease or snapshot sends everything.
+  /// Gives the mirror's device memory back. The next use sends everything.
   void release_mirror();
 
   /// Whether the address is in its range.
@@ -112,7 +112,7 @@ class Region {
   /// The device that shares it.
   const Device& device() const;
 
-  /// As it was asked for.
+  /// Never `automatic`.
   Sharing sharing() const;
 
   /// What was chosen for it. `Lease::placement` says what one lease got.

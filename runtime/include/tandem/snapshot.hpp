@@ -1,15 +1,15 @@
 #pragma once
 
-#include <tandem/lease.hpp>
 #include <tandem/placement.hpp>
 #include <tandem/view.hpp>
 
-#include <utility>
+#include <memory>
 
 namespace tandem {
 
 namespace detail {
 struct GateSlot;
+class SnapshotState;
 void leave_section(GateSlot& slot) noexcept;
 }  // namespace detail
 
@@ -30,28 +30,37 @@ class [[nodiscard]] Section {
 };
 
 /// A heap or region as it was at one moment, for kernels to read while the CPU goes on writing.
-/// What the CPU frees meanwhile is not reused until it and its kernels have ended. The destructor
-/// ends it as a lease's does.
+/// What the CPU frees meanwhile is not reused until it and its kernels have ended.
 class [[nodiscard]] Snapshot {
  public:
+  /// Takes over the snapshot, which `other` then no longer ends.
+  Snapshot(Snapshot&& other) noexcept = default;
+  Snapshot& operator=(Snapshot&&) = delete;
+
+  /// Ends it. Throws what `end()` throws, unless another exception is already on its way.
+  ~Snapshot() noexcept(false);
+
   /// Read-only, and valid until the snapshot ends. A CPU thread that uses it reaches the host's
   /// bytes as they are now.
   View view() const&;
   void view() const&& = delete;
 
   /// `mirror`, or `fine` if the copy had to go in the host's memory.
-  Placement placement() const { return state_.placement(); }
+  Placement placement() const { return placement_; }
 
   /// Waits for the work that the device's `Stream`s have been given so far, and throws as
   /// `Lease::end` does. One that is bound to a stream does not wait.
-  void end() { state_.end(); }
+  void end();
 
  private:
   friend struct detail::Access;
 
-  explicit Snapshot(Lease lease) : state_{std::move(lease)} {}
+  Snapshot(std::shared_ptr<detail::SnapshotState> state, const View& view, Placement placement);
 
-  Lease state_;
+  std::shared_ptr<detail::SnapshotState> state_;
+  View view_;
+  Placement placement_;
+  int exceptions_at_start_;
 };
 
 }  // namespace tandem

@@ -35,7 +35,7 @@ class Stream {
   Stream& operator=(Stream&& other) noexcept;
   ///@}
 
-  /// Waits, but drops any error: call `wait()` to see it.
+  /// Waits. A failure is thrown by the device's next wait, or printed if there is none.
   ~Stream();
 
   /// Runs `body(i)` for each `i` below `count`, in no order. `body` is copied.
@@ -54,29 +54,36 @@ class Stream {
 
   /// Runs `body(block)` on each thread of `grid`, or `body(block, shared)` with one uninitialised
   /// `Shared` for each block. Throws `KernelError`, naming the limit, if the device cannot,
-  /// and `UsageError` if `body` holds a view from another device.
+  /// and `UsageError` if `body` holds a view from another device, of a lease that has ended, or of
+  /// one that is bound to another stream. The transparent heaps that `body` leads to are sent first.
   ///
   /// A functor's `static constexpr unsigned max_threads` and `min_blocks` set its launch bounds.
   template <class Shared = void, class Body>
   void launch_async(Grid grid, const Body& body) {
-    submit(detail::describe_launch<Shared>(capabilities().is_gpu, grid, body));
+    detail::Launch launch = detail::describe_launch<Shared>(capabilities().is_gpu, grid, body);
+    const detail::Captures<Body> captures{body};
+    launch.body = captures.bytes();
+    submit(launch);
   }
 
   /// Calls `enqueue` with the native stream, to queue your own kernels or a vendor library's.
-  /// Those kernels may use Tandem's views. Throws `UsageError` on the host device.
+  /// Those kernels may use Tandem's views, and the transparent heaps that are lent: all of them, if
+  /// none is. Throws `UsageError` on the host device.
   void native_async(const std::function<void(void* native)>& enqueue);
 
-  /// Copies between any two of an `Array`, a `Scratch` and pinned host memory. Other host memory
-  /// works too, but makes the call block.
+  /// Copies between any two of an `Array`, a `Scratch`, a heap and pinned host memory. Other host
+  /// memory works too, but makes the call block.
   void copy_async(void* to, const void* from, std::size_t bytes);
 
-  /// Sets each byte of part of a `Scratch`.
+  /// Sets each byte of part of a `Scratch` or a heap.
   void fill_async(void* to, std::byte value, std::size_t bytes);
 
-  /// Whether all that was queued has ended. It neither blocks nor reports a kernel's error.
+  /// Whether all that was queued has ended; if so, its writes are back. It waits for no kernel, and
+  /// reports no error.
   bool done() const;
 
-  /// Blocks until all that was queued has ended, and every call that it posted has been served.
+  /// Blocks until all that was queued has ended, every call that it posted has been served, and its
+  /// writes to transparent heaps are back.
   ///
   /// Throws the first failure on the device since the oldest of that work was queued: a
   /// `KernelError`, `CheckError`, `Timeout` or `Cancelled`, or what a callback threw. The deadline

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/atomic.hpp>
+#include <tandem/detail/grant.hpp>
 #include <tandem/detail/marks.hpp>
 #include <tandem/detail/shareable.hpp>
 #include <tandem/kernel.hpp>
@@ -19,9 +20,6 @@ namespace detail {
 
 struct Access;
 
-/// A transparent heap is mirrored or not in pieces of this size.
-inline constexpr std::size_t piece_bytes = std::size_t{32} << 20;
-
 namespace standard {
 class ThroughView;
 }
@@ -34,14 +32,16 @@ struct ViewState {
   std::uintptr_t offset = 0;  ///< From a host address to the kernel's, modulo 2^64.
   std::uintptr_t begin = 0;   ///< The host addresses that the view covers.
   std::size_t bytes = 0;
-  std::uint32_t* marks = nullptr;  ///< The device's, counted from `begin`'s line; in a mirror only.
-  /// For each piece, whether it is mirrored. Null unless some are and some are not.
-  const std::uint8_t* on_device = nullptr;
+  Marks marks;  ///< The device's, counted from `begin`'s line; in a phased mirror only.
+  std::size_t mirrored_bytes = 0;  ///< Of a transparent heap whose later bytes are in place.
   Link link;
+  Grant grant;
   bool checked = false;
   bool writable = false;
-  bool leased = false;
-  bool snapshot = false;  ///< CPU threads may be writing the host's bytes.
+  bool leased = false;      ///< The memory is not live, so the sides' atomics do not meet.
+  bool snapshot = false;
+  bool cpu_writes = false;  ///< CPU threads may be writing the host's bytes.
+  bool cpu_edits = false;   ///< They may do so through this view.
 };
 
 }  // namespace detail
@@ -110,7 +110,7 @@ class View {
   template <class Container>
   TANDEM_KERNEL auto open_to_edit(const Container& container) const;
 
-  /// `*pointer`, to write. It comes back to the CPU when the lease ends. To mark less than a large
+  /// `*pointer`, to write. In a phased heap it comes back when the lease ends. To mark less than a large
   /// object, edit a member: `edit(&node->value)`.
   template <class T>
   TANDEM_KERNEL T& edit(const T* pointer) const {
@@ -138,15 +138,13 @@ class View {
       binding.word = reinterpret_cast<T*>(control()->zeros);
       return Atomic<T>{binding};
     }
-    binding.refusal = write_refusal();
-    if (state_.on_device != nullptr &&
-        state_.on_device[(address(pointer) - state_.begin) / detail::piece_bytes] != 0) {
+    binding.refusal = write_refusal(false);
+    if (address(pointer) - state_.begin < state_.mirrored_bytes) {
       binding.link.routes = detail::Link::device_only;
     }
-    if (state_.marks != nullptr) {
-      const std::size_t line = mark_offset(pointer) / detail::line_bytes;
-      binding.marks = state_.marks + line / detail::lines_per_mark_word;
-      binding.mark = std::uint32_t{1} << line % detail::lines_per_mark_word;
+    if (state_.marks.lines != nullptr) {
+      binding.marks = {state_.marks.lines + mark_offset(pointer) / detail::line_bytes,
+                       state_.marks.groups + mark_offset(pointer) / detail::group_bytes};
     }
     return Atomic<T>{binding};
   }
@@ -206,10 +204,10 @@ class View {
     return false;
   }
 
-  TANDEM_KERNEL detail::Fault write_refusal() const {
+  TANDEM_KERNEL detail::Fault write_refusal(bool admits_cpu) const {
     if (!state_.writable) return detail::Fault::read_only;
-    return state_.leased && !detail::in_kernel() ? detail::Fault::cpu_kept_off
-                                                 : detail::Fault::none;
+    return state_.leased && !admits_cpu && !detail::in_kernel() ? detail::Fault::cpu_kept_off
+                                                                : detail::Fault::none;
   }
 
   TANDEM_KERNEL std::size_t mark_offset(const void* pointer) const {
@@ -218,13 +216,11 @@ class View {
 
   TANDEM_KERNEL bool begin_edit(const void* pointer, std::size_t bytes) const {
     if (!admits(pointer, bytes)) return false;
-    if (const detail::Fault refusal = write_refusal(); refusal != detail::Fault::none) {
+    if (const detail::Fault refusal = write_refusal(state_.cpu_edits); refusal != detail::Fault::none) {
       detail::refuse(control(), refusal, pointer);
       return false;
     }
-    if (state_.marks != nullptr) {
-      detail::mark_lines(state_.marks, mark_offset(pointer), bytes);
-    }
+    if (state_.marks.lines != nullptr) state_.marks.mark(mark_offset(pointer), bytes);
     return true;
   }
 

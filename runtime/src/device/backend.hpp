@@ -9,6 +9,7 @@
 #include <tandem/device.hpp>
 
 #include "platform/backoff.hpp"
+#include "platform/pages.hpp"
 
 #include <cstddef>
 #include <functional>
@@ -72,12 +73,17 @@ class SparseMemory {
   virtual ~SparseMemory() = default;
   virtual std::byte* begin() const = 0;
 
-  /// Puts memory behind whole granules that have none. False if there is
-  /// no room.
+  /// Puts memory behind whole granules that have none. False if there is no room.
   virtual bool back(std::size_t offset, std::size_t bytes) = 0;
 
-  /// Takes all memory away again. This too can wait for every running kernel.
-  virtual void clear() = 0;
+  /// Maps here too what one call of `back` put at `its_offset` of another. False if it cannot.
+  virtual bool share(const SparseMemory& other, std::size_t its_offset, std::size_t offset) = 0;
+
+  /// Of a run that has memory. Kernels that use it must have ended. False if it is unchanged.
+  virtual bool protect(std::size_t offset, std::size_t bytes, Protection protection) = 0;
+
+  /// Undoes the calls of `back` and `share` within a run. It can wait for every running kernel.
+  virtual void clear(std::size_t offset, std::size_t bytes) = 0;
 };
 
 class Backend {
@@ -93,16 +99,18 @@ class Backend {
   /// Null if there is no room.
   virtual void* allocate(MemoryKind kind, std::size_t bytes) = 0;
 
-  /// Whole granules of addresses, aligned to one. Null if the device cannot do this, or cannot
-  /// back them while a kernel waits for it.
+  /// Whole granules of addresses, aligned to one. Null if the device cannot do this.
   virtual std::unique_ptr<SparseMemory> reserve(std::size_t bytes) = 0;
 
-  /// The same at addresses where nothing is mapped. The result takes them from the process, and may
-  /// map over the CPU's side of them in `back` and `clear`. The host device's `begin()` is
-  /// elsewhere.
+  /// The same at addresses where nothing is mapped. The result takes them from the process, and
+  /// its destructor unmaps the CPU's side of them. On the host device it can only `share`, which
+  /// does nothing.
   virtual std::unique_ptr<SparseMemory> reserve_at(std::byte* address, std::size_t bytes) = 0;
 
-  /// Why that is sure to fail, or empty.
+  /// Whether mapping and unmapping leave the CPU's side alone, and mapping waits for no kernel.
+  virtual bool maps_at_any_time() const = 0;
+
+  /// Why `reserve_at` is sure to fail, or empty.
   virtual std::string why_no_reserve_at() = 0;
 
   /// Whether kernels' own atomics on host memory exclude each other, whatever the link carries.

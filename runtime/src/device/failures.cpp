@@ -6,6 +6,7 @@
 #include "platform/virtual_tables.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <string>
 #include <utility>
 
@@ -37,7 +38,8 @@ std::string explain(Fault fault, std::uintptr_t address) {
       return "a write to " + at + " went through a read-only view. Lend the memory as writable";
     case Fault::cpu_kept_off:
       return "a CPU thread used " + at +
-             ", which belongs to the device just now. Use live memory for what both sides change";
+             " through a view that belongs to the device. Use the pointer or the container itself, "
+             "or live memory for what both sides change at once";
     case Fault::long_barrier:
       return "a barrier packet holds at most five signals. Submit several barriers";
     case Fault::unlisted_class:
@@ -120,6 +122,29 @@ std::exception_ptr Failures::report(Ticket ticket) {
   const std::exception_ptr error = since(ticket);
   if (error) reported_.store(count_.load(std::memory_order_relaxed), std::memory_order_relaxed);
   return error;
+}
+
+void Failures::keep_unclaimed(const std::exception_ptr& error) {
+  const std::lock_guard lock{mutex_};
+  if (!unclaimed_) unclaimed_ = error;
+  has_unclaimed_.store(true, std::memory_order_relaxed);
+}
+
+std::exception_ptr Failures::claim() {
+  if (!has_unclaimed_.load(std::memory_order_relaxed)) return nullptr;
+  const std::lock_guard lock{mutex_};
+  has_unclaimed_.store(false, std::memory_order_relaxed);
+  return std::exchange(unclaimed_, nullptr);
+}
+
+void Failures::print_unclaimed() noexcept {
+  try {
+    if (const std::exception_ptr error = claim()) std::rethrow_exception(error);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tandem: work failed on a stream that nobody waited for: %s\n", error.what());
+  } catch (...) {
+    std::fputs("tandem: work failed on a stream that nobody waited for\n", stderr);
+  }
 }
 
 void Failures::add_stop(const std::exception_ptr& error) {

@@ -38,6 +38,13 @@ class Failures {
   /// The failures before this ticket have been thrown to someone.
   Ticket reported() const { return reported_.load(std::memory_order_relaxed); }
 
+  /// Keeps what a stream's destructor could not throw, for the next wait to `claim`.
+  void keep_unclaimed(const std::exception_ptr& error);
+  std::exception_ptr claim();
+
+  /// For when no wait will come.
+  void print_unclaimed() noexcept;
+
   /// The latest failure that stops queued work, if it came since `ticket`.
   std::exception_ptr stop_since(Ticket ticket);
 
@@ -65,6 +72,8 @@ class Failures {
   std::exception_ptr stop_;
   Ticket stop_ticket_ = 0;
   std::string timeout_cause_;
+  std::exception_ptr unclaimed_;
+  std::atomic<bool> has_unclaimed_{false};  ///< Only spares the lock, so relaxed.
 };
 
 }  // namespace tandem::detail

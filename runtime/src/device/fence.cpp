@@ -13,11 +13,17 @@ Fence Fence::marking(StreamState& stream) {
 
 void Fence::add(StreamState& stream) {
   const Timeline::Time time = stream.timeline().now();
-  posts_.push_back({stream.shared_from_this(), time, stream.timeline().reached(), nullptr});
+  add({stream.shared_from_this(), time, stream.timeline().reached(), nullptr});
 }
 
 void Fence::add(const Fence& other) {
-  posts_.insert(posts_.end(), other.posts_.begin(), other.posts_.end());
+  for (const Post& post : other.posts_) add(post);
+}
+
+void Fence::add(const Post& post) {
+  const auto own = std::ranges::find(posts_, post.stream, &Post::stream);
+  if (own == posts_.end()) return posts_.push_back(post);
+  if (own->time <= post.time) *own = {post.stream, post.time, own->seen, post.marker};
 }
 
 Look Fence::look() {

@@ -41,7 +41,9 @@ class Fence {
     std::shared_ptr<Marker> marker;
   };
 
-  std::vector<Post> posts_;
+  void add(const Post& post);
+
+  std::vector<Post> posts_;  ///< One for each stream.
 };
 
 }  // namespace tandem::detail

@@ -37,6 +37,7 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, std::string note)
 
 void Runtime::close(Runtime* runtime) {
   if (runtime->is_inherited()) return;
+  runtime->failures_.print_unclaimed();
   runtime->pulse_.reset();
   runtime->switchboard_.reset();
   runtime->cells_.reset();
@@ -102,10 +103,10 @@ LinkCosts Runtime::link_costs(const std::function<LinkCosts()>& measure) {
   return *link_costs_;
 }
 
-const std::string& Runtime::overlay_objection(const std::function<std::string()>& attempt) {
+const OverlaySupport& Runtime::overlay_support(const std::function<OverlaySupport()>& attempt) {
   const std::lock_guard lock{trials_mutex_};
-  if (!overlay_objection_) overlay_objection_ = attempt();
-  return *overlay_objection_;
+  if (!overlay_support_) overlay_support_ = attempt();
+  return *overlay_support_;
 }
 
 }  // namespace tandem::detail

@@ -9,6 +9,7 @@
 #include "device/deferred_frees.hpp"
 #include "device/failures.hpp"
 #include "device/known_memory.hpp"
+#include "device/lender.hpp"
 #include "device/stream_pool.hpp"
 
 #include <atomic>
@@ -24,6 +25,13 @@ namespace tandem::detail {
 class CellPool;
 class Pulse;
 class Switchboard;
+
+/// What a trial has shown of a mirror at a heap's own addresses.
+struct OverlaySupport {
+  std::string objection;  ///< Empty if there can be one.
+  bool is_lazy = false;   ///< Pieces that hold objects can be mapped, unmapped and pinned.
+  bool protects = false;  ///< Kernels' access can be changed.
+};
 
 /// What the handles of one device share: its back end, streams, failures and mailboxes.
 class Runtime {
@@ -46,6 +54,7 @@ class Runtime {
   StreamPool& streams() { return streams_; }
   DeferredFrees& frees() { return frees_; }
   KnownMemory& known_memory() { return known_memory_; }
+  Lender& lender() { return lender_; }
   CellPool& cells() { return *cells_; }
   Switchboard& switchboard() { return *switchboard_; }
 
@@ -75,7 +84,7 @@ class Runtime {
   LinkCosts link_costs(const std::function<LinkCosts()>& measure);
 
   /// From `attempt` the first time.
-  const std::string& overlay_objection(const std::function<std::string()>& attempt);
+  const OverlaySupport& overlay_support(const std::function<OverlaySupport()>& attempt);
 
   /// Outstanding managed memory, which the driver does not count as used until it is touched.
   std::atomic<std::size_t> managed_bytes{0};
@@ -94,6 +103,7 @@ class Runtime {
   KnownMemory known_memory_;
   StreamPool streams_{*this};
   DeferredFrees frees_{*this};
+  Lender lender_{*this};
 
   std::mutex fault_mutex_;
   std::optional<Fence> to_be_stopped_;
@@ -104,7 +114,7 @@ class Runtime {
 
   std::mutex trials_mutex_;
   std::optional<LinkCosts> link_costs_;
-  std::optional<std::string> overlay_objection_;
+  std::optional<OverlaySupport> overlay_support_;
 
   std::unique_ptr<CellPool> cells_;
   std::unique_ptr<Switchboard> switchboard_;

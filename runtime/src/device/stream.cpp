@@ -3,6 +3,7 @@
 #include <tandem/detail/access.hpp>
 #include <tandem/error.hpp>
 
+#include "device/mailbox.hpp"
 #include "device/runtime.hpp"
 
 #include <utility>
@@ -39,30 +40,35 @@ detail::StreamState& Stream::state() const {
 const Capabilities& Stream::capabilities() const { return state().capabilities(); }
 
 void Stream::submit(const detail::Launch& launch) {
-  const detail::Uncaptured uncaptured;
-  state().runtime().known_memory().check_launch(launch.body);
-  state_->submit(launch);
+  state().runtime().lender().launch(*state_, launch.body, [&] { state_->submit(launch); });
 }
 
 void Stream::native_async(const std::function<void(void*)>& enqueue) {
-  const detail::Uncaptured uncaptured;
-  state().runtime().known_memory().check_launch({});
-  state_->with_native(enqueue);
+  state().runtime().lender().launch_native(*state_, [&] { state_->with_native(enqueue); });
 }
 
 void Stream::copy_async(void* to, const void* from, std::size_t bytes) {
-  state().copy(to, from, bytes);
+  state().runtime().lender().copy(*state_, to, from, bytes);
 }
 
 void Stream::fill_async(void* to, std::byte value, std::size_t bytes) {
-  state().fill(to, value, bytes);
+  state().runtime().lender().fill(*state_, to, value, bytes);
 }
 
 bool Stream::done() const {
   state().runtime().require_own_process();
-  return state_->timeline().idle();
+  if (!state_->timeline().idle()) return false;
+  try {
+    if (!detail::Mailbox::in_user_callback()) runtime_->lender().bring_back(detail::Writers::ended);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `wait` tries again, and throws.
+  }
+  return true;
 }
 
-void Stream::wait() { state().wait(); }
+void Stream::wait() {
+  state().wait();
+  if (state_->use() == detail::StreamUse::resident) return;
+  if (const auto error = runtime_->failures().claim()) std::rethrow_exception(error);
+}
 
 }  // namespace tandem

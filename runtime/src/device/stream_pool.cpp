@@ -44,6 +44,8 @@ std::shared_ptr<StreamState> StreamPool::take(StreamUse use, void* native) {
 Priority StreamPool::priority_for(StreamUse use) const {
   const unsigned queues = runtime_.capabilities().hardware_queues;
   if (use == StreamUse::resident) return Priority::high;
+  // A hand-over's kernels then get their turn beside a long one of the user's.
+  if (queues == 0 && use == StreamUse::transfer) return Priority::high;
   if (queues == 0 || use > StreamUse::resident) return Priority::normal;
   if (use == StreamUse::transfer) return Priority::low;
   const auto calls = std::ranges::count_if(streams_, [](const auto& stream) {
@@ -78,9 +80,15 @@ void StreamPool::include_default_stream() {
 
 void StreamPool::give_back(StreamState& stream) noexcept {
   const Uncaptured uncaptured;
+  Failures& failures = runtime_.failures();
+  const Failures::Ticket ticket = stream.ticket_.load(std::memory_order_relaxed);
+  const Failures::Ticket unheard = std::max(ticket, failures.reported());
+  const bool is_news = stream.use() >= StreamUse::user && std::uncaught_exceptions() == 0;
   try {
-    if (stream.ticket_.load(std::memory_order_relaxed) != StreamState::no_ticket) stream.wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the owner chose not to ask.
+    if (ticket != StreamState::no_ticket) stream.wait();
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the user asked for that.
+  } catch (...) {
+    if (const auto error = failures.since(unheard); error && is_news) failures.keep_unclaimed(error);
   }
   disown(stream);
   if (stream.use() == StreamUse::foreign) return stream.timeline().detach();

@@ -25,7 +25,7 @@ class StreamPool {
   /// From now on a GPU's default stream counts as one of the pool's.
   void include_default_stream();
 
-  /// Waits for work that nobody has waited for, and drops its errors.
+  /// Waits for work that nobody has waited for, and keeps a user's error for the next wait.
   void give_back(StreamState& stream) noexcept;
 
   /// Leaves a stream's work to a `Fence`, so that `give_back` does not wait for it.

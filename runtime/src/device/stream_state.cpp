@@ -24,8 +24,8 @@ void require_at_most(std::size_t asked, std::size_t limit, const char* what, con
                     whose + " is " + std::to_string(limit)};
 }
 
-/// Every view holds a stamped `Channel`, so they are found among a kernel's bytes, and the kernel
-/// pays nothing for the check.
+}  // namespace
+
 void require_views_of(const Control& control, std::span<const std::byte> body) {
   for (std::size_t at = 0; at + sizeof(Channel) <= body.size(); at += alignof(Channel)) {
     Channel channel;
@@ -41,8 +41,6 @@ void require_views_of(const Control& control, std::span<const std::byte> body) {
         "that the view's owner was made with; each Device::open of the host gives a new one"};
   }
 }
-
-}  // namespace
 
 Spread spread(const Capabilities& capabilities, std::size_t count) {
   const auto parts = [](std::size_t whole, std::size_t part) { return (whole - 1) / part + 1; };
@@ -99,15 +97,7 @@ void StreamState::submit(const Launch& launch) {
 
 void StreamState::copy(void* to, const void* from, std::size_t bytes) {
   const Uncaptured uncaptured;
-  KnownMemory& known = runtime_.known_memory();
-  for (std::size_t done = 0; done < bytes;) {
-    const auto source =
-        known.for_copy(static_cast<const std::byte*>(from) + done, bytes - done, false);
-    const auto target = known.for_copy(static_cast<std::byte*>(to) + done, source.size(), true);
-    enqueue(
-        [&](BackendStream& stream) { stream.copy(target.data(), source.data(), target.size()); });
-    done += target.size();
-  }
+  if (bytes != 0) enqueue([&](BackendStream& stream) { stream.copy(to, from, bytes); });
 }
 
 void StreamState::fill(void* to, std::byte value, std::size_t bytes) {
@@ -134,9 +124,15 @@ void StreamState::wait() {
   Departure work{runtime_, Fence{*this}};
   if (use() == StreamUse::foreign) runtime_.watch();
   if (work.await(AtDeadline::stop_the_device)) runtime_.frees().collect();
-  if (const std::exception_ptr error = runtime_.failures().report(ticket)) {
-    std::rethrow_exception(error);
+  std::exception_ptr error = runtime_.failures().report(ticket);
+  try {
+    if (use() != StreamUse::transfer) {
+      runtime_.lender().bring_back(use() == StreamUse::foreign ? Writers::any : Writers::ended);
+    }
+  } catch (...) {
+    if (!error) throw;
   }
+  if (error) std::rethrow_exception(error);
 }
 
 OwnStream::OwnStream(Runtime& runtime) : state_{runtime.streams().take(StreamUse::transfer)} {}

@@ -24,6 +24,9 @@ enum class StreamUse : std::uint8_t {
   foreign,   ///< The same, but the user made it and may queue on it unseen.
 };
 
+/// Throws `UsageError` if a kernel holds a view of another device. Each has a stamped `Channel`.
+void require_views_of(const Control& control, std::span<const std::byte> body);
+
 /// One stream of a runtime. `Stream` is its public face, and says what the members do.
 class StreamState : public std::enable_shared_from_this<StreamState> {
  public:

@@ -35,18 +35,20 @@ struct Allocator::Slab {
       : shard{&owner},
         size_class{index},
         block_bytes{class_bytes[index]},
-        taken((blocks() + 63) / 64) {}
+        words((blocks() + 63) / 64) {}
 
   std::size_t blocks() const { return slab_bytes / block_bytes; }
   std::vector<Slab*>& list() const { return owner().with_room[size_class]; }
   Shard& owner() const { return *shard.load(std::memory_order_relaxed); }
 
+  std::size_t block_at(std::size_t start) const { return std::uint32_t(start - offset) / block_bytes; }
+  static std::uint64_t bit_of(std::size_t block) { return std::uint64_t{1} << block % 64; }
+
   /// Whether a live block starts at `start`.
   bool holds(std::size_t start) const {
-    const auto within = static_cast<std::uint32_t>(start - offset);
-    const std::size_t block = within / block_bytes;
-    return within % block_bytes == 0 && block < blocks() &&
-           ((taken[block / 64] & ~(held.empty() ? 0 : held[block / 64])) >> block % 64 & 1) != 0;
+    const std::size_t block = block_at(start);
+    return offset + block * block_bytes == start && block < blocks() &&
+           (words[block / 64].taken & ~words[block / 64].held & bit_of(block)) != 0;
   }
 
   void enlist() {
@@ -65,9 +67,15 @@ struct Allocator::Slab {
   std::uint32_t block_bytes;
   std::size_t offset = 0;
 
+  /// A bit for each of 64 blocks. Only taken ones are held or lasting, and none is both.
+  struct Word {
+    std::uint64_t taken = 0;
+    std::uint64_t held = 0;
+    std::uint64_t lasting = 0;
+  };
+
   // Guarded by the shard's mutex.
-  std::vector<std::uint64_t> taken;
-  std::vector<std::uint64_t> held;  ///< Freed, but still taken. Empty if there are none.
+  std::vector<Word> words;
   std::size_t first_open_word = 0;
   std::size_t live = 0;
   std::size_t place = 0;  ///< In `list()`, while it has room.
@@ -87,78 +95,131 @@ Allocator::~Allocator() {
   release_pages(static_cast<void*>(table_), table_bytes_);
 }
 
-void* Allocator::allocate(std::size_t bytes, std::size_t alignment) {
+void* Allocator::allocate(std::size_t bytes, std::size_t alignment, bool is_lasting) {
   const std::size_t size_class = class_of(bytes, alignment);
   const auto attempt = [&] {
-    return size_class < class_count ? allocate_small(size_class) : allocate_large(bytes, alignment);
+    return size_class < class_count ? allocate_small(size_class, is_lasting)
+                                    : allocate_large(bytes, alignment, is_lasting);
   };
   if (void* block = attempt()) return block;
   release_empty_slabs();
   return attempt();
 }
 
-std::size_t Allocator::deallocate(const void* pointer) {
-  const std::size_t offset =
-      reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(range_.begin());
-  if (offset >= used()) return 0;
-  // Acquire: pairs with the store in `allocate_in`.
+std::size_t Allocator::size_for(std::size_t bytes, std::size_t alignment) {
+  const std::size_t size_class = class_of(bytes, alignment);
+  return size_class < class_count ? class_bytes[size_class] : round_up(bytes, Extents::granule);
+}
+
+std::size_t Allocator::offset_of(const void* pointer) const {
+  return reinterpret_cast<std::uintptr_t>(pointer) -
+         reinterpret_cast<std::uintptr_t>(range_.begin());
+}
+
+// The loads of a slab acquire: they pair with the store in `allocate_in`.
+Allocator::Freed Allocator::deallocate(const void* pointer, bool holds) {
+  const std::size_t offset = offset_of(pointer);
+  if (offset >= used()) return {};
   if (Slab* slab = slab_at(offset).load(std::memory_order_acquire)) {
-    return deallocate_small(*slab, offset);
+    const auto lock = lock_owner(*slab);
+    if (!slab->holds(offset)) return {};
+    const std::size_t block = slab->block_at(offset);
+    Slab::Word& word = slab->words[block / 64];
+    const Freed freed{slab->block_bytes, (word.lasting & Slab::bit_of(block)) != 0};
+    word.lasting &= ~Slab::bit_of(block);
+    word.held |= Slab::bit_of(block);
+    if (!holds) free_small(*slab, block);
+    return freed;
   }
-  return deallocate_large(offset);
-}
-
-std::size_t Allocator::deallocate_large(std::size_t offset) {
+  const std::size_t bytes = extents_.size_of(offset);
   std::unique_lock lock{large_mutex_};
-  if (held_large_.contains(offset)) return 0;
-  if (holds_frees_.load(std::memory_order_relaxed)) {
-    const std::size_t bytes = extents_.size_of(offset);
-    if (bytes != 0) held_large_.insert(offset);
-    return bytes;
-  }
+  if (bytes == 0 || !held_large_.insert(offset).second) return {};
+  const Freed freed{bytes, lasting_large_.erase(offset) != 0};
   lock.unlock();
-  const std::size_t bytes = extents_.give_back(offset);
-  large_bytes_.fetch_sub(bytes, std::memory_order_relaxed);
-  return bytes;
+  if (!holds) free_large(offset);
+  return freed;
 }
 
-void Allocator::hold_frees(bool holds) {
-  if (!holds_frees_.exchange(holds, std::memory_order_relaxed) || holds) return;
-  for (Shard& shard : shards_) {
-    std::unique_lock lock{shard.mutex};
-    const std::vector<Slab*> slabs = std::exchange(shard.with_held, {});
-    lock.unlock();
-    for (Slab* slab : slabs) free_held(*slab);
-  }
-  std::unique_lock lock{large_mutex_};
-  const std::set<std::size_t> offsets = std::exchange(held_large_, {});
-  lock.unlock();
-  for (const std::size_t offset : offsets) deallocate_large(offset);
+void Allocator::release(const void* pointer) {
+  const std::size_t offset = offset_of(pointer);
+  Slab* const slab = slab_at(offset).load(std::memory_order_acquire);
+  if (slab == nullptr) return free_large(offset);
+  const auto lock = lock_owner(*slab);
+  free_small(*slab, slab->block_at(offset));
 }
 
-void Allocator::free_held(Slab& slab) {
-  const auto lock = lock_owner(slab);
-  std::size_t blocks = 0;
-  for (std::size_t word = 0; word < slab.held.size(); ++word) {
-    slab.taken[word] &= ~slab.held[word];
-    blocks += std::popcount(slab.held[word]);
+void Allocator::revive(const void* pointer) {
+  const std::size_t offset = offset_of(pointer);
+  if (Slab* slab = slab_at(offset).load(std::memory_order_acquire)) {
+    const auto lock = lock_owner(*slab);
+    slab->words[slab->block_at(offset) / 64].held &= ~Slab::bit_of(slab->block_at(offset));
+  } else {
+    const std::lock_guard lock{large_mutex_};
+    held_large_.erase(offset);
   }
-  slab.held.clear();
-  slab.first_open_word = 0;
-  note_vacancies(slab, blocks);
+}
+
+void Allocator::free_small(Slab& slab, std::size_t block) {
+  slab.words[block / 64].taken &= ~Slab::bit_of(block);
+  slab.words[block / 64].held &= ~Slab::bit_of(block);
+  slab.first_open_word = std::min(slab.first_open_word, block / 64);
+  note_vacancies(slab, 1);
+}
+
+void Allocator::free_large(std::size_t offset) {
+  {
+    const std::lock_guard lock{large_mutex_};
+    held_large_.erase(offset);
+  }
+  large_bytes_.fetch_sub(extents_.give_back(offset), std::memory_order_relaxed);
 }
 
 std::size_t Allocator::size_of(const void* pointer) {
-  const std::size_t offset =
-      reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(range_.begin());
+  const std::size_t offset = offset_of(pointer);
   if (offset >= used()) return 0;
-  Slab* const slab = slab_at(offset).load(std::memory_order_acquire);
-  if (slab == nullptr) {
-    const std::lock_guard lock{large_mutex_};
-    return held_large_.contains(offset) ? 0 : extents_.size_of(offset);
+  if (Slab* slab = slab_at(offset).load(std::memory_order_acquire)) {
+    const auto lock = lock_owner(*slab);
+    return slab->holds(offset) ? slab->block_bytes : 0;
   }
-  const auto lock = lock_owner(*slab);
-  return slab->holds(offset) ? slab->block_bytes : 0;
+  const std::size_t bytes = extents_.size_of(offset);
+  const std::lock_guard lock{large_mutex_};
+  return held_large_.contains(offset) ? 0 : bytes;
+}
+
+// Other threads may be freeing lasting blocks, so those and held ones are left to them.
+void Allocator::keep_only_lasting() {
+  extents_.freeze(std::nullopt);
+  for (Shard& shard : shards_) shard.mutex.lock();
+  std::unique_lock large{large_mutex_};
+  for (const std::size_t offset : extents_.offsets()) {
+    if (Slab* slab = slab_at(offset).load(std::memory_order_relaxed)) {
+      std::size_t blocks = 0;
+      for (Slab::Word& word : slab->words) {
+        blocks += std::popcount(word.taken & ~(word.lasting | word.held));
+        word.taken = word.lasting | word.held;
+      }
+      if (blocks != 0) note_vacancies(*slab, blocks);
+    } else if (!lasting_large_.contains(offset) && !held_large_.contains(offset)) {
+      large_bytes_.fetch_sub(extents_.give_back(offset), std::memory_order_relaxed);
+    }
+  }
+  large.unlock();
+  for (Shard& shard : shards_) shard.mutex.unlock();
+  release_empty_slabs();
+  extents_.release_every_gap();
+  extents_.thaw();
+}
+
+void Allocator::lock() {
+  for (Shard& shard : shards_) shard.mutex.lock();
+  large_mutex_.lock();
+  extents_.lock();
+}
+
+void Allocator::unlock() {
+  extents_.unlock();
+  large_mutex_.unlock();
+  for (Shard& shard : shards_) shard.mutex.unlock();
 }
 
 std::size_t Allocator::allocated() {
@@ -170,20 +231,22 @@ std::size_t Allocator::allocated() {
   return bytes;
 }
 
-void* Allocator::allocate_small(std::size_t size_class) {
+void* Allocator::allocate_small(std::size_t size_class, bool is_lasting) {
   Shard& own = shards_[thread_number() % shards_.size()];
-  if (void* block = allocate_in(own, size_class, false)) return block;
-  if (holds_frees_.load(std::memory_order_relaxed)) before_growing();
+  if (void* block = allocate_in(own, size_class, is_lasting, false)) return block;
+  before_growing();
   take_over_slab(own, size_class);
-  if (void* block = allocate_in(own, size_class, true)) return block;
+  if (void* block = allocate_in(own, size_class, is_lasting, true)) return block;
   for (Shard& other : shards_) {
-    if (void* block = allocate_in(other, size_class, false)) return block;
+    if (void* block = allocate_in(other, size_class, is_lasting, false)) return block;
   }
   // No whole slab fits, but a smaller gap may.
-  return allocate_large(class_bytes[size_class], std::bit_floor(class_bytes[size_class]));
+  const std::size_t bytes = class_bytes[size_class];
+  return allocate_large(bytes, std::bit_floor(bytes), is_lasting);
 }
 
-void* Allocator::allocate_in(Shard& shard, std::size_t size_class, bool may_add_slab) {
+void* Allocator::allocate_in(Shard& shard, std::size_t size_class, bool is_lasting,
+                             bool may_add_slab) {
   const std::lock_guard lock{shard.mutex};
   if (shard.with_room[size_class].empty()) {
     if (!may_add_slab) return nullptr;
@@ -195,10 +258,11 @@ void* Allocator::allocate_in(Shard& shard, std::size_t size_class, bool may_add_
     slab_at(*offset).store(added.release(), std::memory_order_release);
   }
   Slab& slab = *shard.with_room[size_class].back();
-  while (~slab.taken[slab.first_open_word] == 0) ++slab.first_open_word;
-  std::uint64_t& word = slab.taken[slab.first_open_word];
-  const std::size_t block = slab.first_open_word * 64 + std::countr_one(word);
-  word |= word + 1;
+  while (~slab.words[slab.first_open_word].taken == 0) ++slab.first_open_word;
+  Slab::Word& word = slab.words[slab.first_open_word];
+  const std::size_t block = slab.first_open_word * 64 + std::countr_one(word.taken);
+  word.taken |= Slab::bit_of(block);
+  if (is_lasting) word.lasting |= Slab::bit_of(block);
   if (++slab.live == slab.blocks()) slab.delist();
   shard.allocated += slab.block_bytes;
   return range_.begin() + slab.offset + block * slab.block_bytes;
@@ -226,7 +290,7 @@ void Allocator::take_over_slab(Shard& shard, std::size_t size_class) {
   }
 }
 
-std::unique_lock<std::mutex> Allocator::lock_owner(const Slab& slab) {
+std::unique_lock<tbb::spin_mutex> Allocator::lock_owner(const Slab& slab) {
   for (;;) {
     Shard& owner = slab.owner();
     std::unique_lock lock{owner.mutex};
@@ -234,8 +298,8 @@ std::unique_lock<std::mutex> Allocator::lock_owner(const Slab& slab) {
   }
 }
 
-void* Allocator::allocate_large(std::size_t bytes, std::size_t alignment) {
-  if (holds_frees_.load(std::memory_order_relaxed)) before_growing();
+void* Allocator::allocate_large(std::size_t bytes, std::size_t alignment, bool is_lasting) {
+  before_growing();
   bytes = std::max<std::size_t>(bytes, 1);
   const std::optional<std::size_t> offset = extents_.take(bytes, alignment);
   if (!offset) return nullptr;
@@ -243,26 +307,11 @@ void* Allocator::allocate_large(std::size_t bytes, std::size_t alignment) {
     most_alignment_.compare_exchange_weak(most, alignment, std::memory_order_relaxed);
   }
   large_bytes_.fetch_add(round_up(bytes, Extents::granule), std::memory_order_relaxed);
-  return range_.begin() + *offset;
-}
-
-std::size_t Allocator::deallocate_small(Slab& slab, std::size_t offset) {
-  const std::uint32_t bytes = slab.block_bytes;
-  const auto within = static_cast<std::uint32_t>(offset - slab.offset);
-  const std::size_t block = within / bytes;
-  const std::uint64_t bit = std::uint64_t{1} << block % 64;
-  const auto lock = lock_owner(slab);
-  if (!slab.holds(offset)) return 0;
-  if (holds_frees_.load(std::memory_order_relaxed)) {
-    if (slab.held.empty()) slab.owner().with_held.push_back(&slab);
-    slab.held.resize(slab.taken.size());
-    slab.held[block / 64] |= bit;
-    return bytes;
+  if (is_lasting) {
+    const std::lock_guard lock{large_mutex_};
+    lasting_large_.insert(*offset);
   }
-  slab.taken[block / 64] &= ~bit;
-  slab.first_open_word = std::min(slab.first_open_word, block / 64);
-  note_vacancies(slab, 1);
-  return bytes;
+  return range_.begin() + *offset;
 }
 
 void Allocator::note_vacancies(Slab& slab, std::size_t blocks) {

@@ -2,6 +2,8 @@
 
 #include "memory/extents.hpp"
 
+#include <oneapi/tbb/spin_mutex.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -25,20 +27,37 @@ class Allocator {
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
 
-  /// Null if the heap is full. Throws `OutOfMemory` if the host is.
-  void* allocate(std::size_t bytes, std::size_t alignment);
+  struct Freed {
+    std::size_t bytes = 0;  ///< 0 if no live block starts there.
+    bool was_lasting = false;
+  };
 
-  /// The block's size, or 0 if no live block starts at `pointer`.
-  std::size_t deallocate(const void* pointer);
+  /// Null if the heap is full. Throws `OutOfMemory` if the host is. A lasting block is one that
+  /// `keep_only_lasting` keeps.
+  void* allocate(std::size_t bytes, std::size_t alignment, bool is_lasting = false);
 
-  /// The same, leaving the block allocated.
+  /// With `holds`, the block is dead but stays allocated, until `release` frees it or `revive`
+  /// makes it live again.
+  Freed deallocate(const void* pointer, bool holds = false);
+  void release(const void* pointer);
+  void revive(const void* pointer);
+
+  /// Of a live block, or 0.
   std::size_t size_of(const void* pointer);
 
-  /// While set, freed blocks stay allocated. Clearing it frees them. One caller at a time.
-  void hold_frees(bool holds);
+  /// Of the block that `allocate` would give.
+  static std::size_t size_for(std::size_t bytes, std::size_t alignment);
 
-  /// Called while frees are held, before the heap takes more room. It may end the hold.
-  std::function<void()> before_growing;
+  /// Frees every other block. The range gets back all that is free, from now on.
+  void keep_only_lasting();
+
+  /// Called before the heap takes more room. It may release blocks.
+  std::function<void()> before_growing = [] {};
+
+  /// For a fork.
+  void lock();
+  void unlock();
+  std::vector<Run> taken_runs() const { return extents_.taken_runs(); }
 
   /// The largest alignment that has been asked for, or a page's.
   std::size_t most_alignment() const { return most_alignment_.load(std::memory_order_relaxed); }
@@ -56,21 +75,20 @@ class Allocator {
 
   /// Threads are spread over shards so that they seldom meet.
   struct alignas(64) Shard {
-    std::mutex mutex;
+    tbb::spin_mutex mutex;  ///< A fork takes more locks than ThreadSanitizer can follow.
     std::array<std::vector<Slab*>, class_count> with_room;
     std::size_t allocated = 0;
-    std::vector<Slab*> with_held;
   };
 
-  void* allocate_small(std::size_t size_class);
-  void* allocate_in(Shard& shard, std::size_t size_class, bool may_add_slab);
+  void* allocate_small(std::size_t size_class, bool is_lasting);
+  void* allocate_in(Shard& shard, std::size_t size_class, bool is_lasting, bool may_add_slab);
   void take_over_slab(Shard& shard, std::size_t size_class);
-  static std::unique_lock<std::mutex> lock_owner(const Slab& slab);
-  void* allocate_large(std::size_t bytes, std::size_t alignment);
-  std::size_t deallocate_small(Slab& slab, std::size_t offset);
-  std::size_t deallocate_large(std::size_t offset);
+  static std::unique_lock<tbb::spin_mutex> lock_owner(const Slab& slab);
+  void* allocate_large(std::size_t bytes, std::size_t alignment, bool is_lasting);
+  void free_small(Slab& slab, std::size_t block);
+  void free_large(std::size_t offset);
+  std::size_t offset_of(const void* pointer) const;
   void note_vacancies(Slab& slab, std::size_t blocks);
-  void free_held(Slab& slab);
   void release(Slab& slab);
   void release_empty_slabs();
   std::atomic_ref<Slab*> slab_at(std::size_t offset) const;
@@ -87,10 +105,9 @@ class Allocator {
   alignas(64) std::atomic<std::size_t> large_bytes_{0};
   std::atomic<std::size_t> most_alignment_{4096};
 
-  /// Relaxed: it is read under a shard's mutex or the one below, and the sweep takes each of them.
-  alignas(64) std::atomic<bool> holds_frees_{false};
   alignas(64) std::mutex large_mutex_;
   std::set<std::size_t> held_large_;
+  std::set<std::size_t> lasting_large_;
 };
 
 }  // namespace tandem::detail

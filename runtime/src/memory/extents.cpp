@@ -60,18 +60,29 @@ void Extents::thaw() {
   const std::lock_guard lock{mutex_};
   ceiling_ = range_.capacity();
   is_frozen_ = false;
-  for (auto gap = gaps_by_size_.lower_bound({HostRange::large_run, 0}); gap != gaps_by_size_.end();
+  for (auto gap = gaps_by_size_.lower_bound({least_released_, 0}); gap != gaps_by_size_.end();
        ++gap) {
     release({gap->second, gap->second + gap->first});
   }
-  release({top_, used()});
+  release({top_, range_.capacity()});
 }
 
 std::vector<Run> Extents::live_runs(std::size_t limit) {
   constexpr std::size_t short_gap = std::size_t{256} << 10;
   const std::lock_guard lock{mutex_};
+  return runs_between_gaps(short_gap, limit);
+}
+
+std::vector<std::size_t> Extents::offsets() {
+  const std::lock_guard lock{mutex_};
+  std::vector<std::size_t> offsets;
+  for (const auto& [offset, bytes] : taken_) offsets.push_back(offset);
+  return offsets;
+}
+
+std::vector<Run> Extents::runs_between_gaps(std::size_t least_gap, std::size_t limit) const {
   std::vector<Run> gaps{{top_, range_.capacity()}};
-  for (auto gap = gaps_by_size_.lower_bound({short_gap, 0}); gap != gaps_by_size_.end(); ++gap) {
+  for (auto gap = gaps_by_size_.lower_bound({least_gap, 0}); gap != gaps_by_size_.end(); ++gap) {
     gaps.push_back({gap->second, gap->second + gap->first});
   }
   std::ranges::sort(gaps, {}, &Run::first);
@@ -85,7 +96,7 @@ std::vector<Run> Extents::live_runs(std::size_t limit) {
 }
 
 void Extents::release(Run gap) {
-  if (gap.size() < HostRange::large_run) return;
+  if (std::min(gap.last, std::max(used(), gap.first + 1)) - gap.first < least_released_) return;
   range_.release({gap.first, gap.first == top_ ? range_.capacity() : gap.last});
 }
 
@@ -119,7 +130,6 @@ std::optional<std::size_t> Extents::take_from_top(std::size_t bytes, std::size_t
     if (offset + bytes > ceiling_) return std::nullopt;
     const Run obstacle = range_.commit({offset, offset + bytes});
     const bool fits = obstacle.size() == 0;
-    if (!fits && is_frozen_) return std::nullopt;  // It may be gone after the lease.
     add_gap(top_, fits ? offset : std::max(top_, obstacle.first));
     top_ = fits ? offset + bytes : std::min(obstacle.last, ceiling_);
     used_.store(std::max(used(), top_), std::memory_order_relaxed);

@@ -1,161 +1,176 @@
 #include "memory/growing_range.hpp"
 
 #include "device/runtime.hpp"
-#include "memory/reservation.hpp"
 #include "platform/pages.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <map>
 #include <mutex>
+#include <utility>
 
 namespace tandem::detail {
-namespace {
 
-constexpr std::size_t smallest_piece = std::size_t{64} << 10;
-constexpr std::size_t largest_piece = HostRange::large_run / 2;  // It is unpinned as a whole.
-constexpr std::size_t most_ahead = std::size_t{256} << 20;
+Paging::Paging(Runtime& runtime, std::size_t capacity, std::optional<MemoryKind> pinned_as)
+    : Paging{runtime, capacity, huge_page_bytes, 1} {
+  pinned_as_ = pinned_as;
+}
 
-/// The parts of a reservation that have memory. It lasts until the last of them is unpinned.
-class Pieces {
- public:
-  Pieces(Backend& backend, std::size_t capacity, std::optional<MemoryKind> pinned_as)
-      : backend_{backend},
-        pinned_as_{pinned_as},
-        addresses_{capacity, backend.capabilities().host_memory, huge_page_bytes} {}
+Paging::Paging(Runtime& runtime, std::size_t capacity, std::size_t alignment, std::size_t copies)
+    : runtime_{runtime},
+      addresses_{capacity, runtime.capabilities().host_memory, alignment, copies} {}
 
-  const Reservation& addresses() const { return addresses_; }
+std::size_t Paging::round_up_to_slot(std::size_t bytes) { return round_up(bytes, largest_piece); }
 
-  void commit(Run run) {
-    const std::lock_guard lock{mutex_};
-    const std::size_t end = run.last > top_ ? next_top(run.last) : top_;
-    std::size_t at = std::min(top_, run.first / huge_page_bytes * huge_page_bytes);
-    const std::size_t last = end > top_ ? end : std::min(top_, round_up(run.last, huge_page_bytes));
-    auto next = pieces_.upper_bound(at);
-    if (next != pieces_.begin() && std::prev(next)->second.last > at) --next;
-    for (; at < last; ++next) {
-      add({at, std::max(at, next == pieces_.end() ? last : std::min(last, next->first))});
-      if (next == pieces_.end() || next->first >= last) return;
-      next->second.doomed = false;
-      at = next->second.last;
-    }
+bool Paging::add(Run piece) {
+  std::byte* const first = addresses_.begin() + piece.first;
+  commit_pages(first, piece.size(), piece.first >= huge_page_bytes);
+  if (pinned_as_ && !runtime_.is_inherited()) {
+    runtime_.backend().pin_in_place(first, piece.size(), *pinned_as_);
   }
+  return true;
+}
 
-  /// Marks the pieces within `run` for `drop`, if that is worth it, and returns their size.
-  std::size_t doom(Run run) {
-    const std::lock_guard lock{mutex_};
-    const auto first = pieces_.lower_bound(std::max(run.first, huge_page_bytes));
-    auto last = first;
-    std::size_t bytes = 0;
-    for (; last != pieces_.end() && last->second.last <= run.last; ++last) {
-      if (!last->second.doomed) bytes += last->second.last - last->first;
-    }
-    if (bytes < HostRange::large_run) return 0;
-    for (auto piece = first; piece != last; ++piece) piece->second.doomed = true;
-    return bytes;
+void Paging::unpin(Run piece) {
+  if (pinned_as_) runtime_.backend().unpin(addresses_.begin() + piece.first);
+}
+
+void Paging::remove(Run piece) { discard_pages({addresses_.begin() + piece.first, piece.size()}); }
+
+void Paging::describe(Run piece, ForkPlan& plan) {
+  if (pinned_as_ && runtime_.capabilities().is_gpu) {
+    plan.pinned.emplace_back(addresses_.begin() + piece.first, piece.size());
   }
+}
 
-  /// Of the doomed pieces, or of all. No kernel may be running.
-  void drop(bool all) {
-    const std::lock_guard lock{mutex_};
-    std::erase_if(pieces_, [&](const auto& piece) {
-      if (!all && !piece.second.doomed) return false;
-      if (pinned_as_) backend_.unpin(addresses_.begin() + piece.first);
-      discard_pages(addresses_.begin() + piece.first, piece.second.last - piece.first);
-      return true;
-    });
-  }
-
-  std::size_t bytes() {
-    const std::lock_guard lock{mutex_};
-    std::size_t sum = 0;
-    for (const auto& [first, piece] : pieces_) sum += piece.last - first;
-    return sum;
-  }
-
- private:
+/// It lasts until the last piece has been removed.
+struct GrowingRange::Pieces {
   struct Piece {
     std::size_t last;
-    bool doomed = false;
+    bool is_doomed = false;
+    bool is_pinned = true;
   };
 
-  /// A small heap doubles. A larger one grows by a quarter, in huge pages.
-  std::size_t next_top(std::size_t needed) const {
-    const std::size_t wanted =
-        needed <= huge_page_bytes
-            ? std::bit_ceil(std::max(needed, smallest_piece))
-            : round_up(std::max(needed, top_ + std::min(top_ / 4, most_ahead)), huge_page_bytes);
-    return std::min(wanted, round_up(addresses_.bytes(), page_bytes()));
-  }
-
-  void add(Run hole) {
-    require_host_memory(hole.size());
-    while (hole.size() != 0) {
-      const std::size_t last =
-          std::min(hole.last, (hole.first + largest_piece) / huge_page_bytes * huge_page_bytes);
-      std::byte* const first = addresses_.begin() + hole.first;
-      commit_pages(first, last - hole.first, last >= huge_page_bytes);
-      if (pinned_as_) backend_.pin_in_place(first, last - hole.first, *pinned_as_);
-      pieces_.emplace(hole.first, Piece{last});
-      top_ = std::max(top_, last);
-      hole.first = last;
+  /// Removes the doomed pieces. In a heap that has ended, it unpins the rest and empties `unused`.
+  /// No kernel may be running.
+  void tidy(Run unused) {
+    const std::lock_guard lock{mutex};
+    for (auto next = all.begin(); next != all.end();) {
+      auto& [first, piece] = *next;
+      const Run run{first, piece.last};
+      if ((piece.is_doomed || has_ended) && std::exchange(piece.is_pinned, false)) paging->unpin(run);
+      if (piece.is_doomed) {
+        paging->remove(run);
+      } else if (const Run both = overlap(run, unused); has_ended && both.size() != 0) {
+        discard_pages({paging->addresses().begin() + both.first, both.size()});
+      }
+      next = piece.is_doomed ? all.erase(next) : std::next(next);
     }
+    if (has_ended) paging->end(top);
   }
 
-  Backend& backend_;
-  std::optional<MemoryKind> pinned_as_;
-  Reservation addresses_;
-  std::mutex mutex_;
-  std::map<std::size_t, Piece> pieces_;
-  std::size_t top_ = 0;  ///< Of all pieces that there have been.
+  std::shared_ptr<Paging> paging;
+  std::mutex mutex;  ///< `DeferredFrees` takes it, so it is never held across a call of that.
+  std::map<std::size_t, Piece> all;
+  std::size_t top = 0;  ///< Of all pieces that there have been.
+  bool has_ended = false;
 };
 
-class GrowingRange final : public HostRange {
- public:
-  GrowingRange(Runtime& runtime, std::size_t capacity, std::optional<MemoryKind> pinned_as)
-      : frees_{runtime.frees()} {
-    frees_.make_room();
-    pieces_ = std::make_shared<Pieces>(runtime.backend(), capacity, pinned_as);
-    addresses_ = {pieces_->addresses().begin(), pieces_->addresses().bytes()};
-  }
-
-  ~GrowingRange() override {
-    const std::size_t bytes = pieces_->bytes();
-    frees_.defer({.bytes = bytes}, [pieces = std::move(pieces_)] { pieces->drop(true); });
-  }
-
-  GrowingRange(const GrowingRange&) = delete;
-  GrowingRange& operator=(const GrowingRange&) = delete;
-
-  Run commit(Run run) override {
-    pieces_->commit(run);
-    return {};
-  }
-
-  void reserve(std::size_t bytes) override {
-    if (bytes > kept_.load(std::memory_order_relaxed))
-      kept_.store(bytes, std::memory_order_relaxed);
-    commit({0, bytes});
-  }
-
-  void release(Run run) override {
-    run.first = std::max(run.first, kept_.load(std::memory_order_relaxed));
-    if (const std::size_t bytes = pieces_->doom(run); bytes != 0) {
-      frees_.defer({.bytes = bytes}, [pieces = pieces_] { pieces->drop(false); });
-    }
-  }
-
- private:
-  DeferredFrees& frees_;
-  std::shared_ptr<Pieces> pieces_;
-  std::atomic<std::size_t> kept_{0};  ///< Only advice, so relaxed.
-};
-
-}  // namespace
-
-std::unique_ptr<HostRange> make_growing_range(Runtime& runtime, std::size_t capacity,
-                                              std::optional<MemoryKind> pinned_as) {
-  return std::make_unique<GrowingRange>(runtime, capacity, pinned_as);
+GrowingRange::GrowingRange(Runtime& runtime, std::shared_ptr<Paging> paging, std::size_t capacity)
+    : runtime_{runtime}, pieces_{std::make_shared<Pieces>()} {
+  const std::size_t reserved = paging->addresses().bytes();
+  addresses_ = {paging->addresses().begin(), capacity != 0 ? std::min(capacity, reserved) : reserved};
+  pieces_->paging = std::move(paging);
 }
+
+GrowingRange::~GrowingRange() {
+  std::size_t bytes = 0;
+  {
+    const std::lock_guard lock{pieces_->mutex};
+    for (auto& [first, piece] : pieces_->all) {
+      piece.is_doomed = true;
+      bytes += piece.last - first;
+    }
+  }
+  runtime_.frees().defer({.bytes = bytes}, [pieces = std::move(pieces_)] { pieces->tidy({}); });
+}
+
+Run GrowingRange::piece_at(std::size_t offset) const {
+  const std::size_t smallest = pieces_->paging->smallest_piece();
+  const std::size_t size = std::clamp(std::bit_floor(offset), smallest, largest_piece);
+  const std::size_t first = round_down(offset, size);
+  return {first, std::min(first + size, round_up(capacity(), smallest))};
+}
+
+Run GrowingRange::commit(Run run) {
+  const std::lock_guard lock{pieces_->mutex};
+  std::vector<Run> missing;
+  std::size_t bytes = 0;
+  for (std::size_t at = run.first; at < run.last; at = piece_at(at).last) {
+    const auto piece = pieces_->all.find(piece_at(at).first);
+    if (piece == pieces_->all.end()) {
+      bytes += missing.emplace_back(piece_at(at)).size();
+    } else {
+      piece->second.is_doomed = false;
+    }
+  }
+  require_host_memory(bytes);
+  for (const Run piece : missing) {
+    if (!pieces_->paging->add(piece)) return piece;
+    pieces_->all.emplace(piece.first, Pieces::Piece{piece.last});
+    pieces_->top = std::max(pieces_->top, piece.last);
+  }
+  return {};
+}
+
+void GrowingRange::reserve(std::size_t bytes) {
+  if (bytes > kept_.load(std::memory_order_relaxed)) kept_.store(bytes, std::memory_order_relaxed);
+  for (Run left{0, bytes}; left.first < left.last;) {
+    const Run obstacle = commit(left);
+    left.first = obstacle.size() != 0 ? obstacle.last : left.last;
+  }
+}
+
+void GrowingRange::release(Run run) {
+  if (runtime_.is_inherited()) return;
+  std::unique_lock lock{pieces_->mutex};
+  const bool has_ended = pieces_->has_ended;
+  const std::size_t spared =
+      has_ended ? 0 : std::max(kept_.load(std::memory_order_relaxed), huge_page_bytes);
+  std::vector<Run> doomed;
+  std::size_t bytes = 0;
+  for (auto next = pieces_->all.lower_bound(std::max(run.first, spared));
+       next != pieces_->all.end() && std::min(next->second.last, capacity()) <= run.last; ++next) {
+    if (next->second.is_doomed) continue;
+    bytes += doomed.emplace_back(Run{next->first, next->second.last}).size();
+  }
+  if (bytes < large_run && !has_ended) return;
+  for (const Run piece : doomed) pieces_->all.at(piece.first).is_doomed = true;
+  lock.unlock();
+  if (on_release) std::ranges::for_each(doomed, on_release);
+  runtime_.frees().defer({.bytes = bytes}, [pieces = pieces_, run] { pieces->tidy(run); });
+}
+
+void GrowingRange::end() {
+  const std::lock_guard lock{pieces_->mutex};
+  pieces_->has_ended = true;
+}
+
+std::vector<Run> GrowingRange::pieces() const {
+  std::vector<Run> runs;
+  const std::lock_guard lock{pieces_->mutex};
+  for (const auto& [first, piece] : pieces_->all) {
+    if (!piece.is_doomed) runs.push_back({first, piece.last});
+  }
+  return runs;
+}
+
+void GrowingRange::lock() { pieces_->mutex.lock(); }
+
+void GrowingRange::describe(ForkPlan& plan) {
+  for (const auto& [first, piece] : pieces_->all) pieces_->paging->describe({first, piece.last}, plan);
+}
+
+void GrowingRange::unlock() { pieces_->mutex.unlock(); }
 
 }  // namespace tandem::detail

@@ -4,7 +4,6 @@
 
 #include "device/runtime.hpp"
 #include "memory/growing_range.hpp"
-#include "memory/transparent/overlay_range.hpp"
 #include "platform/pages.hpp"
 
 #include <algorithm>
@@ -14,13 +13,20 @@ namespace {
 
 class AllocatedRange final : public HostRange {
  public:
+  /// Its huge pages are its own, as the `HeapDirectory` needs.
   AllocatedRange(Runtime& runtime, MemoryKind kind, std::size_t bytes)
-      : buffer_{runtime, kind, bytes} {
+      : buffer_{runtime, kind, round_up(std::min(bytes, ~bytes), huge_page_bytes), huge_page_bytes},
+        is_shared_{kind != MemoryKind::managed && runtime.capabilities().is_gpu} {
     addresses_ = {buffer_.data(), bytes};
+  }
+
+  void describe(ForkPlan& plan) override {
+    if (is_shared_) plan.shared.push_back(addresses_);
   }
 
  private:
   Buffer buffer_;
+  bool is_shared_;
 };
 
 /// Keeps one device from adopting any byte twice. ROCm would pin it again, and unpin it for both
@@ -91,14 +97,13 @@ std::unique_ptr<HostRange> make_heap_range(Runtime& runtime, Placement placement
   constexpr std::size_t default_fixed_capacity = std::size_t{1} << 30;
   runtime.require_own_process();
   std::size_t capacity = options.capacity;
-  if (options.sharing == Sharing::transparent && placement == Placement::mirror) {
-    return std::make_unique<OverlayRange>(runtime, capacity, options.device_budget);
-  }
   const Capabilities& device = runtime.capabilities();
   const MemoryKind kind = kind_for(placement);
-  if (placement == Placement::system) return make_growing_range(runtime, capacity, std::nullopt);
-  if (kind != MemoryKind::managed && device.grows_in_place) {
-    return make_growing_range(runtime, capacity, kind);
+  if (placement == Placement::system || (kind != MemoryKind::managed && device.grows_in_place)) {
+    runtime.frees().make_room();
+    const auto pinned_as = placement == Placement::system ? std::nullopt : std::optional{kind};
+    return std::make_unique<GrowingRange>(
+        runtime, std::make_shared<Paging>(runtime, capacity, pinned_as), capacity);
   }
   if (capacity == 0) {
     capacity = std::min(default_fixed_capacity, device.host_memory / 8);

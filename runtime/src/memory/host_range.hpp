@@ -4,6 +4,7 @@
 #include <tandem/placement.hpp>
 
 #include "memory/run.hpp"
+#include "platform/fork.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -37,13 +38,21 @@ class HostRange {
   /// Gives the system most of a run that nothing uses, if it holds a `large_run` or more.
   virtual void release(Run /*run*/) {}
 
+  /// For a heap that no kernel will use again. `release` then gives back every whole page.
+  virtual void end() {}
+
+  /// For a fork, as `ForkParty`'s.
+  virtual void lock() {}
+  virtual void describe(ForkPlan& /*plan*/) {}
+  virtual void unlock() {}
+
  protected:
   std::span<std::byte> addresses_;
   bool reachable_ = true;
   std::uintptr_t device_offset_ = 0;
 };
 
-/// A heap's. It grows in place where the device allows, and is allocated whole elsewhere.
+/// A heap's, unless it has a `Window`. It grows in place where the device allows, and is allocated whole elsewhere.
 std::unique_ptr<HostRange> make_heap_range(Runtime& runtime, Placement placement,
                                            const MemoryOptions& options);
 

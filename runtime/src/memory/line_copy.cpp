@@ -1,83 +1,89 @@
-// The device scans the marks itself, even the CPU's: it streams the bitmap of a 512 MiB heap in 20
-// microseconds, sooner than a core can pull it out of the other cores' caches. Each block lists the
-// lines that its threads found and then copies them together, in address order, so that runs of
-// marked lines coalesce and cross the link as fast as a DMA copy would.
+// The device searches the marks itself, even the CPU's, sooner than a core can pull them out of the
+// other cores' caches. Each block lists its marked groups, then their marked lines, and copies those
+// together, so that runs of them coalesce and cross the link as fast as a DMA copy would.
 
 #include "memory/line_copy.hpp"
 
-#include <tandem/detail/marks.hpp>
 #include <tandem/wave.hpp>
+
+#include "memory/quad.hpp"
 
 namespace tandem::detail {
 namespace {
 
-constexpr unsigned line_copy_threads = 256;
+constexpr unsigned groups_per_block = 128;
 
 struct LineList {
+  std::uint32_t group_count;
   std::uint32_t count;
-  std::uint16_t lines[line_copy_threads * lines_per_mark_word];
+  std::uint8_t groups[groups_per_block];
+  std::uint16_t lines[groups_per_block * lines_per_group];
 };
 
-struct alignas(16) LinePiece {
-  std::uint64_t words[2];
-};
-
-TANDEM_KERNEL bool is_whole_piece(const ByteRange& range, std::size_t offset) {
-  return offset >= range.first && offset + sizeof(LinePiece) <= range.last;
+TANDEM_KERNEL bool is_whole_quad(const ByteRange& range, std::size_t offset) {
+  return offset >= range.first && offset + sizeof(Quad) <= range.last;
 }
 
-TANDEM_KERNEL LinePiece read_piece(const ByteRange& range, std::size_t offset) {
-  return is_whole_piece(range, offset) ? *reinterpret_cast<const LinePiece*>(range.from + offset)
-                                       : LinePiece{};
+TANDEM_KERNEL Quad read_quad(const ByteRange& range, std::size_t offset) {
+  return is_whole_quad(range, offset) ? *reinterpret_cast<const Quad*>(range.from + offset) : Quad{};
 }
 
-TANDEM_KERNEL void write_piece(const ByteRange& range, std::size_t offset, LinePiece piece) {
-  if (is_whole_piece(range, offset)) {
-    *reinterpret_cast<LinePiece*>(range.to + offset) = piece;
-    return;
-  }
-  for (std::size_t at = offset; at < offset + sizeof(LinePiece); ++at) {
-    if (at >= range.first && at < range.last) range.to[at] = range.from[at];
+TANDEM_KERNEL void write_quad(const ByteRange& range, std::size_t offset, Quad quad) {
+  if (!is_whole_quad(range, offset)) {
+    for (std::size_t at = offset; at < offset + sizeof(Quad); ++at) {
+      if (at >= range.first && at < range.last) range.to[at] = range.from[at];
+    }
+  } else if (range.second == nullptr) {
+    *reinterpret_cast<Quad*>(range.to + offset) = quad;
+  } else if (Quad& second = *reinterpret_cast<Quad*>(range.second + offset); !(second == quad)) {
+    quad.store(range.to + offset, quad.differences(second));
+    second = quad;
   }
 }
 
 struct RangeCopyKernel {
   ByteRange range;
 
-  TANDEM_KERNEL void operator()(std::size_t piece) const {
-    const std::size_t offset = piece * sizeof(LinePiece);
-    write_piece(range, offset, read_piece(range, offset));
+  TANDEM_KERNEL void operator()(std::size_t quad) const {
+    const std::size_t offset = quad * sizeof(Quad);
+    write_quad(range, offset, read_quad(range, offset));
   }
 };
 
 struct LineCopyKernel {
-  static constexpr unsigned max_threads = line_copy_threads;
-  static constexpr unsigned pieces_per_line = line_bytes / sizeof(LinePiece);
+  static constexpr unsigned max_threads = 256;
+  static constexpr unsigned quads_per_line = line_bytes / sizeof(Quad);
+  static constexpr unsigned quads_per_group = lines_per_group / sizeof(Quad);  ///< Of marks.
   static constexpr unsigned reads_in_flight = 4;
 
   LineCopy copy;
-  std::size_t words;
+  std::size_t first_group;
+  std::size_t last_group;
 
   TANDEM_KERNEL void operator()(const Block& block, LineList& list) const {
-    if (block.thread() == 0) list.count = 0;
+    if (block.thread() == 0) list.group_count = list.count = 0;
     block.sync();
-    for (unsigned w = block.thread(); w < line_copy_threads; w += block.size()) {
-      if (word_of(block, w) < words) take_marks(copy.marks[word_of(block, w)], w, list);
+    for (unsigned g = block.thread(); g < groups_per_block; g += block.size()) {
+      take_group(block, g, list);
+    }
+    block.sync();
+    for (unsigned q = block.thread(); q < list.group_count * quads_per_group; q += block.size()) {
+      take_lines(block, list.groups[q / quads_per_group], q % quads_per_group, list);
     }
     block.sync();
 
-    const unsigned pieces = list.count * pieces_per_line;
-    for (unsigned first = block.thread(); first < pieces; first += reads_in_flight * block.size()) {
-      LinePiece read[reads_in_flight] = {};
+    const unsigned quads = list.count * quads_per_line;
+    for (unsigned first = block.thread(); first < quads; first += reads_in_flight * block.size()) {
+      Quad read[reads_in_flight] = {};
       TANDEM_UNROLL
       for (unsigned i = 0; i < reads_in_flight; ++i) {
-        const unsigned p = first + i * block.size();
-        if (p < pieces) read[i] = read_piece(copy.range, offset_of(block, list, p));
+        const unsigned q = first + i * block.size();
+        if (q < quads) read[i] = read_quad(copy.range, offset_of(block, list, q));
       }
       TANDEM_UNROLL
       for (unsigned i = 0; i < reads_in_flight; ++i) {
-        const unsigned p = first + i * block.size();
-        if (p < pieces) write_piece(copy.range, offset_of(block, list, p), read[i]);
+        const unsigned q = first + i * block.size();
+        if (q < quads) write_quad(copy.range, offset_of(block, list, q), read[i]);
       }
     }
     if (block.thread() == 0 && list.count != 0) {
@@ -86,69 +92,58 @@ struct LineCopyKernel {
     }
   }
 
-  /// Blocks take short runs of words in turn, so that many share a stretch that is marked all over.
-  TANDEM_KERNEL static std::size_t word_of(const Block& block, unsigned index) {
+  /// Blocks take short runs of groups in turn, so that many share a stretch that is marked all over.
+  TANDEM_KERNEL std::size_t group_of(const Block& block, unsigned index) const {
     constexpr std::size_t run = 32;
-    return (index / run * block.count() + block.index()) * run + index % run;
+    return first_group + (index / run * block.count() + block.index()) * run + index % run;
   }
 
-  TANDEM_KERNEL static std::size_t offset_of(const Block& block, const LineList& list,
-                                             unsigned piece) {
-    const unsigned listed = list.lines[piece / pieces_per_line];
-    const std::size_t line = word_of(block, listed / lines_per_mark_word) * lines_per_mark_word +
-                             listed % lines_per_mark_word;
-    return line * line_bytes + piece % pieces_per_line * sizeof(LinePiece);
+  TANDEM_KERNEL std::size_t offset_of(const Block& block, const LineList& list, unsigned quad) const {
+    const unsigned listed = list.lines[quad / quads_per_line];
+    return group_of(block, listed / lines_per_group) * group_bytes +
+           listed % lines_per_group * line_bytes + quad % quads_per_line * sizeof(Quad);
   }
 
-  TANDEM_KERNEL static void take_marks(std::uint32_t& word, unsigned index, LineList& list) {
-    std::uint32_t marks = word;
-    if (marks == 0) return;
-    word = 0;
+  // The host takes a whole sector much faster than a part of one, which it has to read first. So
+  // these two clear their neighbours' marks as well.
+  TANDEM_KERNEL void take_group(const Block& block, unsigned index, LineList& list) const {
+    const std::size_t group = group_of(block, index);
+    const bool is_marked = group < last_group && copy.marks.groups[group] != 0;
+    if (Wave::active().ballot(is_marked) != 0 && group < last_group) copy.marks.groups[group] = 0;
+    if (!is_marked) return;
+    list.groups[fetch<Operation::add, Scope::device>(&list.group_count, 1, Order::relaxed)] = index;
+  }
+
+  TANDEM_KERNEL void take_lines(const Block& block, unsigned index, unsigned part,
+                                LineList& list) const {
+    Quad& marks = reinterpret_cast<Quad*>(copy.marks.lines)[group_of(block, index) * quads_per_group + part];
+    unsigned marked = Quad{marks}.differences({});
+    marks = {};
+    if (marked == 0) return;
     std::uint32_t place =
-        fetch<Operation::add, Scope::device>(&list.count, count_lanes(marks), Order::relaxed);
-    for (; marks != 0; marks &= marks - 1) {
-      list.lines[place++] = std::uint16_t(index * lines_per_mark_word + first_lane(marks));
+        fetch<Operation::add, Scope::device>(&list.count, count_lanes(marked), Order::relaxed);
+    for (; marked != 0; marked &= marked - 1) {
+      list.lines[place++] = index * lines_per_group + part * sizeof(Quad) + first_lane(marked);
     }
-  }
-};
-
-struct ChangeCopyKernel {
-  ChangeCopy copy;
-
-  TANDEM_KERNEL void operator()(std::size_t i) const {
-    const LinePiece now = reinterpret_cast<const LinePiece*>(copy.now)[i];
-    const LinePiece before = reinterpret_cast<const LinePiece*>(copy.before)[i];
-    // The host takes a whole line much faster than a part of one, which it has to read first.
-    constexpr unsigned pieces = line_bytes / sizeof(LinePiece);
-    const Wave wave = Wave::active();
-    const std::uint64_t changed =
-        wave.ballot(now.words[0] != before.words[0] || now.words[1] != before.words[1]);
-    if ((changed >> wave.lane() / pieces * pieces & ((1U << pieces) - 1)) == 0) return;
-    reinterpret_cast<LinePiece*>(copy.to)[i] = now;
-    if (copy.before != copy.to) reinterpret_cast<LinePiece*>(copy.before)[i] = now;
-    fetch<Operation::add, Scope::device>(copy.bytes_copied, sizeof(LinePiece), Order::relaxed);
   }
 };
 
 }  // namespace
 
-void copy_changes_async(StreamState& stream, const ChangeCopy& copy) {
-  stream.for_each(0, copy.bytes / sizeof(LinePiece), ChangeCopyKernel{copy});
-}
-
 void copy_range_async(StreamState& stream, const ByteRange& range) {
   // From the start of a line, so that a wave's reads do not straddle more of them than they must.
-  const std::size_t first = range.first / line_bytes * line_bytes / sizeof(LinePiece);
-  const std::size_t last = (range.last + sizeof(LinePiece) - 1) / sizeof(LinePiece);
+  const std::size_t first = range.first / line_bytes * line_bytes / sizeof(Quad);
+  const std::size_t last = (range.last + sizeof(Quad) - 1) / sizeof(Quad);
   stream.for_each(first, last, RangeCopyKernel{range});
 }
 
 void copy_lines_async(StreamState& stream, const LineCopy& copy) {
   const Capabilities& capabilities = stream.capabilities();
-  const std::size_t words = mark_words_for(copy.range.last);
-  const Grid grid{std::uint32_t((words + line_copy_threads - 1) / line_copy_threads),
-                  capabilities.is_gpu ? line_copy_threads : capabilities.wave_size};
-  stream.launch<LineList>(grid, LineCopyKernel{copy, words});
+  const std::size_t first = copy.range.first / group_bytes;
+  const std::size_t last = Marks::groups_for(copy.range.last);
+  const Grid grid{std::uint32_t((last - first + groups_per_block - 1) / groups_per_block),
+                  capabilities.is_gpu ? LineCopyKernel::max_threads : capabilities.wave_size};
+  stream.launch<LineList>(grid, LineCopyKernel{copy, first, last});
 }
 
 }  // namespace tandem::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tandem/detail/marks.hpp>
+
 #include "device/stream_state.hpp"
 
 #include <cstddef>
@@ -13,6 +15,10 @@ struct ByteRange {
   std::byte* to;
   std::size_t first;  ///< No byte outside these offsets is touched: it may be someone else's.
   std::size_t last;
+
+  /// A copy of what `to` was last given, or null. If there is one, only bytes that differ from it
+  /// are written, to both, so that a kernel's writes to the others survive. For whole lines.
+  std::byte* second = nullptr;
 };
 
 /// Copies the range with a kernel, which reads across a link faster than a copy engine does.
@@ -20,24 +26,11 @@ void copy_range_async(StreamState& stream, const ByteRange& range);
 
 struct LineCopy {
   ByteRange range;
-  std::uint32_t* marks;
+  Marks marks;
   std::uint64_t* bytes_copied;  ///< A running total in device memory.
 };
 
-/// Copies each marked line of the range, and clears its mark.
+/// Copies each marked line of the range, which begins in the first of 32 groups, and clears its marks.
 void copy_lines_async(StreamState& stream, const LineCopy& copy);
-
-/// Addresses are the device's, and they and `bytes` are multiples of 16.
-struct ChangeCopy {
-  const std::byte* now;
-  std::byte* before;  ///< May be `to`.
-  std::byte* to;
-  std::size_t bytes;
-  std::uint64_t* bytes_copied;
-};
-
-/// Copies what differs between `now` and `before` to both `before` and `to`. A GPU copies the rest
-/// of those lines too.
-void copy_changes_async(StreamState& stream, const ChangeCopy& copy);
 
 }  // namespace tandem::detail

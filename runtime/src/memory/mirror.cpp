@@ -1,7 +1,5 @@
 #include "memory/mirror.hpp"
 
-#include <tandem/detail/marks.hpp>
-
 #include "device/runtime.hpp"
 #include "platform/pages.hpp"
 
@@ -23,44 +21,44 @@ std::size_t total_size(const std::vector<Run>& runs) {
 }
 
 /// Kernels may allocate whatever is free, so only a read-only lease ends with the last live byte.
-std::size_t addresses_for(const Loan& loan) {
-  return loan.view.writable ? loan.view.bytes : loan.top();
+std::size_t addresses_for(const LentBytes& lent) {
+  return lent.view.writable ? lent.view.bytes : lent.top();
 }
 
 }  // namespace
 
-bool Mirror::spans(const Loan& loan) const {
-  const std::size_t needed = addresses_for(loan);
-  return needed <= room_ && (needed == 0 || loan.alignment <= alignment_);
+bool Mirror::spans(const LentBytes& lent) const {
+  const std::size_t needed = addresses_for(lent);
+  return needed <= room_ && (needed == 0 || lent.alignment <= alignment_);
 }
 
-bool Mirror::keep(const Loan& loan) {
-  const std::size_t in_use = loan.top() + loan.spare_bytes;
+bool Mirror::keep(const LentBytes& lent) {
+  const std::size_t in_use = lent.top() + lent.spare_bytes;
   // One that the budget has cut short would only be made the same again.
-  const bool is_cut_short = !sparse_ && loan.view.bytes + mark_bytes(loan.view.bytes) > budget_ &&
-                            in_use <= room_ && loan.alignment <= alignment_;
-  if (!spans(loan) && !is_cut_short) return false;
-  const std::vector<Run> granules = granules_for(loan);
+  const bool is_cut_short = !sparse_ && lent.view.bytes + mark_bytes(lent.view.bytes) > budget_ &&
+                            in_use <= room_ && lent.alignment <= alignment_;
+  if (!spans(lent) && !is_cut_short) return false;
+  const std::vector<Run> granules = granules_for(lent);
   // Making it afresh sends everything, which what has been freed since pays for.
-  const std::size_t needed = may_be_sparse_ ? total_size(granules) : loan.view.bytes;
-  if (!loan.continues && device_bytes_ > needed + needed / 2 + 2 * slight_waste) return false;
+  const std::size_t needed = may_be_sparse_ ? total_size(granules) : lent.view.bytes;
+  if (!lent.continues && device_bytes_ > needed + needed / 2 + 2 * slight_waste) return false;
   return std::ranges::all_of(granules, [&](Run run) { return back(run); });
 }
 
-bool Mirror::remake(const Loan& loan) {
+bool Mirror::remake(const LentBytes& lent) {
   release();
-  const std::size_t whole = addresses_for(loan);
-  const std::size_t needed = total_size(granules_for(loan));
+  const std::size_t whole = addresses_for(lent);
+  const std::size_t needed = total_size(granules_for(lent));
   const bool is_wasteful = whole > needed + std::max(needed / 8, slight_waste);
-  alignment_ = loan.alignment;
+  alignment_ = lent.alignment;
   // Growing sends everything again, so it leaves space for more.
-  return (is_wasteful && make_sparse(loan)) ||
-         make_dense(std::min(whole + whole / 4, range_.capacity())) || make_dense(whole) ||
-         (!is_wasteful && whole > needed && make_sparse(loan)) ||
-         (loan.top() + loan.spare_bytes < whole && make_dense(loan.top() + loan.spare_bytes));
+  return (is_wasteful && make_sparse(lent)) ||
+         make_dense(std::min(whole + whole / 4, range_.size())) || make_dense(whole) ||
+         (!is_wasteful && whole > needed && make_sparse(lent)) ||
+         (lent.top() + lent.spare_bytes < whole && make_dense(lent.top() + lent.spare_bytes));
 }
 
-std::vector<Run> Mirror::granules_for(const Loan& loan) const {
+std::vector<Run> Mirror::granules_for(const LentBytes& lent) const {
   std::vector<Run> granules;
   const auto add = [&](Run run) {
     if (run.size() == 0) return;
@@ -68,14 +66,14 @@ std::vector<Run> Mirror::granules_for(const Loan& loan) const {
     if (granules.empty() || granules.back().last < run.first) granules.push_back(run);
     granules.back().last = run.last;
   };
-  for (const Run run : loan.live) add(run);
-  if (loan.view.writable) add({loan.top(), loan.top() + loan.spare_bytes});
+  for (const Run run : lent.live) add(run);
+  if (lent.view.writable) add({lent.top(), lent.top() + lent.spare_bytes});
   return granules;
 }
 
 std::size_t Mirror::mark_bytes(std::size_t room) const {
-  const std::size_t skew = reinterpret_cast<std::uintptr_t>(range_.begin()) % line_bytes;
-  return mark_words_for(skew + room) * sizeof(std::uint32_t);
+  const std::size_t skew = reinterpret_cast<std::uintptr_t>(range_.data()) % line_bytes;
+  return Marks::size_for(skew + room);
 }
 
 bool Mirror::make_dense(std::size_t room) {
@@ -87,35 +85,39 @@ bool Mirror::make_dense(std::size_t room) {
     release();
     return false;
   }
-  const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(range_.begin()) -
+  const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(range_.data()) -
                                   reinterpret_cast<std::uintptr_t>(dense_.data());
   begin_ = dense_.data() + distance % alignment_;
   device_bytes_ = room_ = room;
   return true;
 }
 
-bool Mirror::make_sparse(const Loan& loan) {
-  if (alignment_ > mirror_granule ||
-      reinterpret_cast<std::uintptr_t>(range_.begin()) % mirror_granule != 0) {
+bool Mirror::make_sparse(const LentBytes& lent) {
+  if (alignment_ > mirror_granule || !runtime_.backend().maps_at_any_time() ||
+      reinterpret_cast<std::uintptr_t>(range_.data()) % mirror_granule != 0) {
     may_be_sparse_ = false;
   }
   if (!may_be_sparse_) return false;
   runtime_.frees().make_room();
-  room_ =
-      round_up(std::min(loan.view.bytes + loan.view.bytes / 4, range_.capacity()), mirror_granule);
-  sparse_ = runtime_.backend().reserve(room_);
-  may_be_sparse_ = sparse_ != nullptr;
+  may_be_sparse_ = reserve(std::min(lent.view.bytes + lent.view.bytes / 4, range_.size()));
   try {
     if (sparse_) {
-      begin_ = sparse_->begin();
-      backed_.assign(room_ / mirror_granule, false);
       marks_ = Buffer{runtime_, MemoryKind::device, mark_bytes(room_)};
-      if (std::ranges::all_of(granules_for(loan), [&](Run run) { return back(run); })) return true;
+      if (std::ranges::all_of(granules_for(lent), [&](Run run) { return back(run); })) return true;
     }
   } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): as when `back` finds no room.
   }
   release();
   return false;
+}
+
+bool Mirror::reserve(std::size_t room) {
+  sparse_ = runtime_.backend().reserve(round_up(room, mirror_granule));
+  if (!sparse_) return false;
+  room_ = round_up(room, mirror_granule);
+  begin_ = sparse_->begin();
+  backed_.assign(room_ / mirror_granule, false);
+  return true;
 }
 
 bool Mirror::back(Run run) {
@@ -133,6 +135,18 @@ bool Mirror::back(Run run) {
     device_bytes_ += bytes;
   }
   return true;
+}
+
+void Mirror::clear(Run run) {
+  sparse_->clear(run.first, run.size());
+  std::fill_n(backed_.begin() + std::ptrdiff_t(run.first / mirror_granule),
+              run.size() / mirror_granule, false);
+  device_bytes_ -= run.size();
+}
+
+void Mirror::release_now() {
+  sparse_.reset();
+  release();
 }
 
 void Mirror::release() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/detail/buffer.hpp>
+#include <tandem/detail/marks.hpp>
 
 #include "memory/hand_over.hpp"
 
@@ -10,30 +11,41 @@
 
 namespace tandem::detail {
 
-/// Device memory for a range's bytes, at one constant offset from them. It is one allocation,
-/// unless much of the range has been freed: then only the parts in use have memory.
+/// Device memory for a range's bytes, at one constant offset from them. It is one allocation, or
+/// else sparse: then only the parts in use have memory. A transparent heap's is always sparse, and a
+/// phased one's if much of it has been freed.
 class Mirror {
  public:
-  Mirror(Runtime& runtime, const HostRange& range, std::size_t budget)
+  Mirror(Runtime& runtime, std::span<const std::byte> range, std::size_t budget)
       : runtime_{runtime}, range_{range}, budget_{budget} {}
   ~Mirror() { release(); }
   Mirror(const Mirror&) = delete;
   Mirror& operator=(const Mirror&) = delete;
 
-  /// Whether it has addresses for `loan` as it is.
-  bool spans(const Loan& loan) const;
+  /// Whether it has addresses for `lent` as it is.
+  bool spans(const LentBytes& lent) const;
 
-  /// Gets ready for `loan` and keeps its contents. False if it must be made afresh, being too
+  /// Gets ready for `lent` and keeps its contents. False if it must be made afresh, being too
   /// small, or mostly freed space.
-  bool keep(const Loan& loan);
+  bool keep(const LentBytes& lent);
 
   /// Makes it afresh. False, and empty, if there is no room.
-  bool remake(const Loan& loan);
+  bool remake(const LentBytes& lent);
+
+  /// Makes it sparse, with `room` and no memory yet. False if the device cannot.
+  bool reserve(std::size_t room);
 
   /// Puts memory behind a run within `room()`. False if there is no room.
   bool back(Run run);
 
+  /// Undoes one call of that. No kernel may be running.
+  void clear(Run run);
+
+  /// The second does not wait for the device to be idle, so it must be.
   void release();
+  void release_now();
+
+  const SparseMemory* sparse() const { return sparse_.get(); }
 
   std::byte* begin() const { return begin_; }
   std::size_t room() const { return room_; }
@@ -44,13 +56,13 @@ class Mirror {
   const Buffer& marks() const { return marks_; }
 
  private:
-  std::vector<Run> granules_for(const Loan& loan) const;
+  std::vector<Run> granules_for(const LentBytes& lent) const;
   std::size_t mark_bytes(std::size_t room) const;
   bool make_dense(std::size_t room);
-  bool make_sparse(const Loan& loan);
+  bool make_sparse(const LentBytes& lent);
 
   Runtime& runtime_;
-  const HostRange& range_;
+  std::span<const std::byte> range_;
   std::size_t budget_;
   bool may_be_sparse_ = true;  ///< Until the device has refused.
 

@@ -37,7 +37,9 @@ std::string_view objection(const Capabilities& capabilities, const MemoryOptions
 
 PlacementChoice choose_placement(const Capabilities& capabilities, const MemoryOptions& options) {
   if (const std::string_view why = objection(capabilities, options); !why.empty()) {
-    throw PlacementError{"cannot give " + std::string{name(options.sharing)} + " memory the " +
+    const std::string sharing =
+        options.sharing == Sharing::automatic ? "" : std::string{name(options.sharing)} + ' ';
+    throw PlacementError{"cannot give " + sharing + "memory the " +
                          std::string{name(options.placement)} + " placement on " +
                          capabilities.name + ": " + std::string{why} +
                          ". Leave the placement automatic"};
@@ -58,7 +60,7 @@ PlacementChoice choose_placement(const Capabilities& capabilities, const MemoryO
 }
 
 std::string_view name(Sharing sharing) {
-  constexpr std::array names{"live", "phased", "transparent"};
+  constexpr std::array names{"live", "phased", "transparent", "automatic"};
   return names.at(static_cast<std::size_t>(sharing));
 }
 

@@ -4,8 +4,8 @@
 #include <tandem/heap.hpp>
 
 #include "device/runtime.hpp"
-#include "memory/borrower.hpp"
-#include "memory/region_state.hpp"
+#include "memory/lease_state.hpp"
+#include "memory/snapshot/snapshot_state.hpp"
 
 namespace tandem {
 
@@ -19,18 +19,24 @@ Region::Region(const Device& device, std::span<const std::byte> memory,
 }
 
 Lease Region::lend(Permission permission, const LeaseOptions& options) {
-  return detail::Borrower::lend(state_, permission, options);
+  return detail::LeaseState::begin(state_, permission, options);
 }
 
-Snapshot Region::snapshot() { return detail::Borrower::snapshot(state_, nullptr); }
+Snapshot Region::snapshot() {
+  return detail::SnapshotState::begin(state_, nullptr, detail::Borrowers::Kind::users).value();
+}
 
-Snapshot Region::snapshot(Stream& stream) { return detail::Borrower::snapshot(state_, &stream); }
+Snapshot Region::snapshot(Stream& stream) {
+  return detail::SnapshotState::begin(state_, &stream, detail::Borrowers::Kind::users).value();
+}
 
 Section Region::writing() { return state_->writing(); }
 
-void Region::wait() { state_->turns().wait(); }
+void Region::wait() {
+  if (detail::Lending* const lending = state_->lending()) lending->wait();
+}
 
-View Region::view() const { return detail::Access::make<View>(state_->live_view()); }
+View Region::view() const { return detail::Access::make<View>(state_->view_without_lease()); }
 
 void Region::prefetch_edit(const void* pointer) const { state_->prefetch_edit(pointer); }
 

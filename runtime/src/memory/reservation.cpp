@@ -22,17 +22,22 @@ std::size_t address_share(std::size_t nth, std::size_t limit) {
   return std::max(share / huge_page_bytes, std::size_t{1}) * huge_page_bytes;
 }
 
-Reservation::Reservation(std::size_t capacity, std::size_t most, std::size_t alignment) {
+Reservation::Reservation(std::size_t capacity, std::size_t most, std::size_t alignment,
+                         std::size_t copies) {
   const std::size_t nth = live_reservations.fetch_add(1, std::memory_order_relaxed) + 1;
-  bytes_ = std::min(
-      capacity != 0 ? capacity : round_up(address_share(nth, address_space_limit()), alignment),
-      most);
+  const std::size_t share = address_share(nth, address_space_limit()) / copies;
+  bytes_ = round_up(std::min(capacity != 0 ? capacity : share, most), alignment);
   for (; (begin_ = reserve_pages(bytes_, alignment)) == nullptr;
        bytes_ = round_up(bytes_ / 2, alignment)) {
     if (bytes_ > alignment) continue;
     live_reservations.fetch_sub(1, std::memory_order_relaxed);
     throw OutOfMemory{"cannot reserve addresses for a heap. Raise `ulimit -v`, or use fewer heaps"};
   }
+}
+
+void Reservation::shrink(std::size_t bytes) {
+  if (bytes < bytes_) release_pages(begin_ + bytes, bytes_ - bytes);
+  bytes_ = std::min(bytes, bytes_);
 }
 
 Reservation::~Reservation() {

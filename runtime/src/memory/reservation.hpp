@@ -11,15 +11,19 @@ std::size_t address_share(std::size_t nth, std::size_t limit);
 /// A heap's addresses, with nothing behind them at first.
 class Reservation {
  public:
-  /// Of `capacity` bytes, or of a share if that is 0, and never more than `most`. It takes less if
-  /// the system refuses. A share is a multiple of `alignment`. Throws `OutOfMemory`.
-  Reservation(std::size_t capacity, std::size_t most, std::size_t alignment);
+  /// Of `capacity` bytes, or if that is 0 of a share, which its owner needs `copies` times over.
+  /// Never more than `most`, and less if the system refuses. Rounded up to a multiple of
+  /// `alignment`. Throws `OutOfMemory`.
+  Reservation(std::size_t capacity, std::size_t most, std::size_t alignment, std::size_t copies);
   ~Reservation();
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
 
   std::byte* begin() const { return begin_; }
   std::size_t bytes() const { return bytes_; }
+
+  /// Gives back all but the first `bytes`.
+  void shrink(std::size_t bytes);
 
   /// Leaves it to the caller to unmap the first `bytes`.
   void disown(std::size_t bytes) { disowned_ = bytes; }

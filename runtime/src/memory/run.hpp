@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace tandem::detail {
@@ -11,5 +12,11 @@ struct Run {
 
   std::size_t size() const { return last - first; }
 };
+
+/// Empty if there is none.
+inline Run overlap(Run a, Run b) {
+  const std::size_t first = std::max(a.first, b.first);
+  return {first, std::max(first, std::min(a.last, b.last))};
+}
 
 }  // namespace tandem::detail

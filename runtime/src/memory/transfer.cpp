@@ -3,10 +3,6 @@
 #include "device/runtime.hpp"
 #include "device/waits.hpp"
 
-#include <algorithm>
-#include <cstring>
-#include <vector>
-
 namespace tandem::detail {
 
 Transfer::~Transfer() {
@@ -45,23 +41,6 @@ void Transfer::wait() {
 void Transfer::outlast() {
   while (!await()) {
   }
-}
-
-std::size_t first_difference(Runtime& runtime, const std::byte* host, const std::byte* device,
-                             std::size_t bytes) {
-  constexpr std::size_t step = std::size_t{16} << 20;
-  std::vector<std::byte> theirs(std::min(bytes, step));
-  Transfer transfer{runtime};
-  for (std::size_t first = 0; first < bytes; first += step) {
-    const std::size_t count = std::min(step, bytes - first);
-    transfer.copy(theirs.data(), device + first, count);
-    transfer.outlast();
-    const std::byte* ours = host + first;
-    if (std::memcmp(ours, theirs.data(), count) != 0) {
-      return std::mismatch(ours, ours + count, theirs.begin()).first - host;
-    }
-  }
-  return bytes;
 }
 
 }  // namespace tandem::detail

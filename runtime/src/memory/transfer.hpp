@@ -18,6 +18,7 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
 
   bool is_bound() const { return bound_ != nullptr; }
+  bool is_used() const { return own_.has_value(); }
   StreamState& stream();
 
   /// Takes its addresses as the driver does.
@@ -40,9 +41,5 @@ class Transfer {
   StreamState* bound_;
   std::optional<OwnStream> own_;
 };
-
-/// The offset of the first of `bytes` that differs between the host and the device, or `bytes`.
-std::size_t first_difference(Runtime& runtime, const std::byte* host, const std::byte* device,
-                             std::size_t bytes);
 
 }  // namespace tandem::detail

@@ -12,23 +12,23 @@ namespace {
 [[noreturn]] void refuse_while_lent(const char* action, bool as_writable) {
   throw UsageError{std::string{"the CPU cannot "} + action + " memory while it is lent" +
                    (as_writable ? " as writable" : "") +
-                   ". End the lease first, or use live sharing"};
+                   ". End the lease first, or use transparent or live sharing"};
 }
 
 }  // namespace
 
-Terms Turns::begin(const LeaseRequest& request) {
+PlacedView Turns::begin(const LeaseRequest& request) {
   const std::lock_guard lock{mutex_};
   if (holders_ == 0) {
     open(request);
-  } else if (request.permission == writable || terms_.view.writable) {
+  } else if (request.permission == writable || placed_.view.writable) {
     throw UsageError{
         "cannot lend memory that is lent already, unless both leases are read-only. End the first"};
   } else if (request.stream == nullptr || !sent_.lead(*request.stream)) {
     await_send();
   }
   ++holders_;
-  return terms_;
+  return placed_;
 }
 
 void Turns::open(const LeaseRequest& request) {
@@ -36,8 +36,8 @@ void Turns::open(const LeaseRequest& request) {
   contents_.require_no_snapshot();
   if (request.stream != nullptr && turn_.load(std::memory_order_relaxed) == Turn::returning &&
       users_.look() != Look::done) {
-    Loan loan = contents_.describe(request);
-    if (continue_on(*request.stream, loan)) return send(loan, request.stream);
+    LentBytes lent = contents_.describe(request);
+    if (continue_on(*request.stream, lent)) return send(lent, request.stream);
   }
   claim_locked("lend");
   contents_.freeze(std::nullopt);  // Another thread may be deleting a block.
@@ -49,40 +49,40 @@ void Turns::open(const LeaseRequest& request) {
   }
 }
 
-bool Turns::continue_on(StreamState& stream, Loan& loan) {
+bool Turns::continue_on(StreamState& stream, LentBytes& lent) {
   // The earlier kernels may yet allocate up to their own ceiling.
-  loan.view.bytes = std::max(loan.view.bytes, terms_.view.bytes);
-  loan.continues = true;
-  return hand_over_.can_continue(terms_, loan) && users_.kernels().lead(stream);
+  lent.view.bytes = std::max(lent.view.bytes, placed_.view.bytes);
+  lent.continues = true;
+  return hand_over_.can_continue(placed_, lent) && users_.kernels().lead(stream);
 }
 
-void Turns::send(const Loan& loan, StreamState* stream) {
+void Turns::send(const LentBytes& lent, StreamState* stream) {
   const std::uint64_t cancels = runtime_.count_cancels();
   Transfer transfer{runtime_, stream};
   try {
-    const Terms terms = hand_over_.send(loan, transfer);
+    const PlacedView placed = hand_over_.send(lent, transfer);
     if (stream == nullptr) {
       transfer.wait();
       if (runtime_.count_cancels() != cancels) throw_fault(Fault::cancelled, 0);
-      hand_over_.confirm(terms);
+      hand_over_.confirm(placed);
     }
     sent_ = stream != nullptr ? transfer.fence() : Fence{};
-    terms_ = terms;
+    placed_ = placed;
   } catch (...) {
-    if (!loan.continues) hand_over_.forget();
+    if (!lent.continues) hand_over_.forget();
     if (Fence left = stream == nullptr ? transfer.fence() : Fence{}; !left.passed()) {
       users_.add(left);
-      terms_ = {};
+      placed_ = {};
       taken_back_ = has_given_up_ = true;
       set(Turn::overdue);
     }
     throw;
   }
   users_.kernels() = sent_;
-  contents_.freeze(terms_.view.bytes);
+  contents_.freeze(placed_.view.bytes);
   taken_back_ = false;
-  set(terms_.view.writable ? Turn::lent_to_write
-      : loan.continues     ? Turn::sending
+  set(placed_.view.writable ? Turn::lent_to_write
+      : lent.continues     ? Turn::sending
                            : Turn::lent_to_read);
 }
 
@@ -91,7 +91,7 @@ void Turns::await_send() {
   if (turn_.load(std::memory_order_relaxed) == Turn::sending) set(Turn::lent_to_read);
 }
 
-void Turns::end(const Fence* running) {
+void Turns::end(const LeaseRequest& /*request*/, const Fence* running) {
   const std::lock_guard lock{mutex_};
   if (running != nullptr) {
     users_.add(*running);
@@ -103,13 +103,13 @@ void Turns::end(const Fence* running) {
   if (!come_home(!has_given_up_)) std::rethrow_exception(why_given_up(runtime_));
 }
 
-void Turns::end_on(StreamState& stream) {
+void Turns::end_on(const LeaseRequest& /*request*/, StreamState& stream) {
   const ProfilerRange range{runtime_.backend(), "tandem: take back"};
   const std::lock_guard lock{mutex_};
   Transfer transfer{runtime_, &stream};
   const bool is_last = --holders_ == 0;
   try {
-    if (is_last) hand_over_.take_back(terms_, transfer);
+    if (is_last) hand_over_.take_back(placed_, transfer);
     users_.add(transfer.fence());
     taken_back_ = is_last;
   } catch (...) {
@@ -130,7 +130,7 @@ void Turns::claim(bool writes, const char* action) {
   }
   require_may_wait(runtime_);
   const std::lock_guard lock{mutex_};
-  if (holders_ != 0 && !writes && !terms_.view.writable) return await_send();
+  if (holders_ != 0 && !writes && !placed_.view.writable) return await_send();
   claim_locked(action);
 }
 
@@ -191,13 +191,13 @@ bool Turns::come_home(bool waits) {
     const ProfilerRange range{runtime_.backend(), "tandem: take back"};
     if (!std::exchange(taken_back_, true)) {
       Transfer transfer{runtime_};
-      hand_over_.take_back(terms_, transfer);
+      hand_over_.take_back(placed_, transfer);
       if (!transfer.await()) {
         users_.add(transfer.fence());
         return give_up();
       }
     }
-    hand_over_.finish(terms_);
+    hand_over_.finish(placed_);
   } catch (...) {
     error = std::current_exception();
     hand_over_.forget();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/waits.hpp"
-#include "memory/hand_over.hpp"
+#include "memory/lending.hpp"
 
 #include <atomic>
 #include <functional>
@@ -11,33 +11,7 @@
 
 namespace tandem::detail {
 
-/// What a caller asks of a lease.
-struct LeaseRequest {
-  Permission permission;
-  std::size_t spare_bytes = 0;
-  bool in_place = false;
-  StreamState* stream = nullptr;  ///< To send on, without waiting.
-};
-
-/// What `Turns` hands back and forth, and `Snapshots` copies.
-class Contents {
- public:
-  virtual ~Contents() = default;
-  virtual Loan describe(const LeaseRequest& request) = 0;
-
-  /// From `freeze` to `thaw`, new blocks stay below `ceiling` and no memory leaves the range.
-  virtual void freeze(std::optional<std::size_t> ceiling) = 0;
-  virtual void thaw() = 0;
-
-  /// While set, no freed block is reused.
-  virtual void hold_frees(bool holds) = 0;
-
-  /// Before a lease: throws `UsageError` if a snapshot is open, and waits for the last one's
-  /// kernels.
-  virtual void require_no_snapshot() = 0;
-};
-
-/// Whose turn it is at memory that is not live. Thread-safe.
+/// Whose turn it is at phased memory. For any other it is always the CPU's.
 ///
 ///     cpu  -- begin -->  lent  -- the last end -->  returning  -- all is back -->  cpu
 ///                         ^                             |
@@ -46,18 +20,16 @@ class Contents {
 /// The memory is `returning` for as long as a kernel can still use it, or its bytes are on their
 /// way. Whoever wants it next waits for that; but once a wait has given up it is `overdue`, and the
 /// CPU is refused until a look finds that the kernels have gone.
-class Turns {
+class Turns final : public Lending {
  public:
   Turns(Runtime& runtime, Contents& contents, HandOver& hand_over)
       : runtime_{runtime}, contents_{contents}, hand_over_{hand_over}, users_{runtime} {}
 
-  Terms begin(const LeaseRequest& request);
-
-  /// Ends one lease, of which `running` is left because a wait for it gave up.
-  void end(const Fence* running);
-
-  /// Ends one lease behind the work on `stream`, without waiting.
-  void end_on(StreamState& stream);
+  PlacedView begin(const LeaseRequest& request) override;
+  void end(const LeaseRequest& request, const Fence* running) override;
+  void end_on(const LeaseRequest& request, StreamState& stream) override;
+  void wait() override;
+  void poll() override;
 
   /// Returns if the CPU may read, or write. Otherwise throws `UsageError`, saying that it cannot
   /// do `action`.
@@ -69,14 +41,8 @@ class Turns {
   bool is_cpus() const { return turn_.load(std::memory_order_acquire) == Turn::cpu; }
   bool is_overdue() const { return turn_.load(std::memory_order_relaxed) == Turn::overdue; }
 
-  /// Blocks until memory that is not lent is back. Throws `Timeout` or `Cancelled`.
-  void wait();
-
-  /// The same, however long it takes.
+  /// As `wait`, however long it takes.
   void outlast(AtDeadline at_deadline) noexcept;
-
-  /// Makes it the CPU's turn if that needs no wait.
-  void poll();
 
   /// Runs `change` in the CPU's turn, while no lease can begin. Throws as `require` does.
   void with_cpu_turn(const char* action, const std::function<void()>& change);
@@ -97,8 +63,8 @@ class Turns {
   void claim(bool writes, const char* action);
   void claim_locked(const char* action);
   void open(const LeaseRequest& request);
-  bool continue_on(StreamState& stream, Loan& loan);
-  void send(const Loan& loan, StreamState* stream);
+  bool continue_on(StreamState& stream, LentBytes& lent);
+  void send(const LentBytes& lent, StreamState* stream);
   void await_send();
   bool come_home(bool waits);
   void set(Turn turn);
@@ -110,7 +76,7 @@ class Turns {
 
   std::mutex mutex_;
   unsigned holders_ = 0;
-  Terms terms_{};
+  PlacedView placed_{};
   Fence sent_;       ///< Of a bound lease's hand-over.
   Departure users_;  ///< What must end before the CPU's turn.
   bool has_given_up_ = false;

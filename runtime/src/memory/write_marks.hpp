@@ -7,16 +7,15 @@
 #include "platform/backoff.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <span>
+#include <vector>
 
 namespace tandem::detail {
 
-/// The lines that the CPU has written since they were sent, where a kernel can read them. Only
-/// marking and `prefetch` are thread-safe, and only between hand-overs.
+/// The lines that the CPU has written since they were sent, where a kernel can read them. Any
+/// thread may mark at any time, but a mark that is set during a hand-over may be lost.
 class WriteMarks {
  public:
   /// The range begins `skew` bytes into its first line.
@@ -24,58 +23,51 @@ class WriteMarks {
 
   /// What has never been sent needs no mark.
   void mark(std::size_t offset, std::size_t bytes) {
-    if (offset >= sent_) return;
-    const std::size_t first = skew_ + offset;
-    if (bytes != 0 && bytes <= line_bytes - first % line_bytes) {
-      mark_soon(first / line_bytes);
-    } else {
-      mark_lines(words(), first, std::min(bytes, sent_ - offset));
-    }
-    note_any();
+    const std::size_t end = sent();
+    if (offset >= end) return;
+    table().mark(skew_ + offset, std::min(bytes, end - offset));
+    if (!any()) any_.store(true, std::memory_order_relaxed);
   }
 
   /// For a word that many threads write again and again, such as a count. They only read its mark
   /// once it is set, where `mark` would have them take its cache line from each other.
-  void mark_shared_word(std::size_t offset);
+  void mark_shared_word(std::size_t offset) {
+    if (offset < sent() && !is_marked(line_of(offset))) mark(offset, 1);
+  }
 
   void prefetch(std::size_t offset) const {
-    if (offset >= sent_) return;
-    prefetch_to_write(words() + (skew_ + offset) / line_bytes / lines_per_mark_word);
+    if (offset < sent()) prefetch_to_write(line_of(offset));
   }
 
   /// Forgets every mark and all that was sent, and makes room for `bytes`. Throws `OutOfMemory`.
   void reset(Runtime& runtime, std::size_t bytes);
 
-  /// The two sides agree up to here, but for marked lines and freed space.
-  std::size_t sent() const { return sent_; }
-  void note_sent(std::size_t bytes) { sent_ = std::max(sent_, bytes); }
+  /// The two sides agree up to here, but for marked lines and freed space. Acquire and release: a
+  /// thread that finds an offset sent finds a table with room for it.
+  std::size_t sent() const { return sent_.load(std::memory_order_acquire); }
+  void note_sent(std::size_t bytes) { sent_.store(std::max(sent(), bytes), std::memory_order_release); }
 
-  /// Whether anything is marked. If so, `words()` then holds the marks of the `live` runs, and the
+  bool any() const { return any_.load(std::memory_order_relaxed); }
+
+  /// Whether anything is marked. If so, `table()` then holds the marks of the `live` runs, and the
   /// caller must have them cleared.
   bool take(std::span<const Run> live);
 
-  std::uint32_t* words() const { return words_.data<std::uint32_t>(); }
+  Marks table() const {
+    return {lines_.load(std::memory_order_relaxed), groups_.load(std::memory_order_relaxed)};
+  }
 
  private:
-  /// The last few lines that one thread wrote, each plus one, whose marks are still to be set.
-  struct alignas(64) Delayed {
-    std::atomic<std::uint32_t> owner{0};  ///< One more than its number, until the next flush.
-    std::uint32_t oldest = 0;
-    std::array<std::size_t, 7> lines{};
-  };
-
-  void note_any() {
-    if (!any_.load(std::memory_order_relaxed)) any_.store(true, std::memory_order_relaxed);
+  std::uint8_t* line_of(std::size_t offset) const {
+    return table().lines + (skew_ + offset) / line_bytes;
   }
-  void mark_soon(std::size_t line);
-  void mark_delayed(std::size_t line_plus_one) const;
-  void flush_delayed();
 
   std::size_t skew_;
-  Buffer words_;
-  std::size_t sent_ = 0;
+  std::vector<Buffer> tables_;  ///< Each twice the one before, which a late thread may still mark.
+  std::atomic<std::uint8_t*> lines_{nullptr};
+  std::atomic<std::uint8_t*> groups_{nullptr};
+  std::atomic<std::size_t> sent_{0};
   std::atomic<bool> any_{false};
-  std::array<Delayed, 64> delayed_;
 };
 
 }  // namespace tandem::detail

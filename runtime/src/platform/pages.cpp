@@ -3,6 +3,7 @@
 #include <tandem/error.hpp>
 
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <system_error>
@@ -36,25 +36,22 @@ std::size_t number_after(const std::filesystem::path& file, std::string_view key
   return otherwise;
 }
 
-/// The tightest limit of the process's control groups, less what cannot be reclaimed if `net`.
-std::size_t control_group_limit(bool net) {
-  std::size_t tightest = unlimited;
-  const auto consider = [&](const std::filesystem::path& group, const char* file,
-                            const char* used) {
-    const std::size_t limit = number_in(group / file);
-    if (limit == unlimited) return;
-    const std::size_t taken = net ? number_after(group / "memory.stat", used, 0) : 0;
-    tightest = std::min(tightest, limit - std::min(limit, taken));
-  };
+/// Of the process's control groups, the tightest of each figure.
+GroupMemory control_groups() {
   const std::filesystem::path root = "/sys/fs/cgroup";
-  consider(root / "memory", "memory.limit_in_bytes", "total_rss");
-  consider(root, "memory.max", "anon");
+  GroupMemory tightest = read_control_group(root);
+  const auto consider = [&](const std::filesystem::path& folder) {
+    const GroupMemory group = read_control_group(folder);
+    tightest = {std::min(tightest.limit, group.limit), std::min(tightest.left, group.left)};
+  };
+  consider(root / "memory");
   std::ifstream groups{"/proc/self/cgroup"};
   for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (std::filesystem::path group = line.substr(4); !group.empty();
+    const bool is_first_version = line.find(":memory:/") != std::string::npos;
+    if (!is_first_version && !line.starts_with("0::/")) continue;
+    for (std::filesystem::path group = line.substr(line.find('/') + 1); !group.empty();
          group = group.parent_path()) {
-      consider(root / group, "memory.max", "anon");
+      consider(is_first_version ? root / "memory" / group : root / group);
     }
   }
   return tightest;
@@ -62,6 +59,13 @@ std::size_t control_group_limit(bool net) {
 
 void* map_placeholder(void* at, std::size_t bytes, int flags) {
   return mmap(at, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+}
+
+std::span<std::byte> whole_pages(std::span<std::byte> within) {
+  const auto address = reinterpret_cast<std::uintptr_t>(within.data());
+  const std::uintptr_t first = round_up(address, page_bytes());
+  const std::uintptr_t last = std::max(first, round_down(address + within.size(), page_bytes()));
+  return {reinterpret_cast<std::byte*>(first), last - first};
 }
 
 [[noreturn]] void refuse_pages(std::size_t bytes) {
@@ -73,9 +77,21 @@ void* map_placeholder(void* at, std::size_t bytes, int flags) {
 
 std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
+GroupMemory read_control_group(const std::filesystem::path& folder) {
+  const std::size_t limit =
+      std::min(number_in(folder / "memory.max"), number_in(folder / "memory.limit_in_bytes"));
+  if (limit == unlimited) return {limit, limit};
+  const std::filesystem::path usage = folder / "memory.stat";
+  // The first version of control groups has other names, and counts no kernel memory here.
+  const std::size_t taken = number_after(usage, "total_rss", number_after(usage, "anon", 0)) +
+                            number_after(usage, "total_shmem", number_after(usage, "shmem", 0)) +
+                            number_after(usage, "pagetables", 0);
+  return {limit, limit - std::min(limit, taken)};
+}
+
 std::size_t host_memory_limit() {
   return std::min(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes(),
-                  control_group_limit(false));
+                  control_groups().limit);
 }
 
 std::size_t address_space_limit() {
@@ -83,11 +99,16 @@ std::size_t address_space_limit() {
   return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : 0;
 }
 
+std::size_t available_host_memory() {
+  constexpr std::size_t for_the_rest_of_the_program = std::size_t{16} << 20;
+  const std::size_t left = std::min(
+      number_after("/proc/meminfo", "MemAvailable:", unlimited / 1024) * 1024, control_groups().left);
+  return left - std::min(left, for_the_rest_of_the_program);
+}
+
 void require_host_memory(std::size_t bytes) {
-  if (bytes < 16 * huge_page_bytes) return;  // Not worth reading the files for.
-  const std::size_t available =
-      std::min(number_after("/proc/meminfo", "MemAvailable:", unlimited / 1024) * 1024,
-               control_group_limit(true));
+  if (bytes < 2 * huge_page_bytes) return;  // Not worth reading the files for.
+  const std::size_t available = available_host_memory();
   if (bytes <= available) return;
   throw OutOfMemory{"cannot take " + describe_bytes(bytes) + " of host memory: only " +
                     describe_bytes(available) + " is available. Free some, or use less"};
@@ -117,6 +138,8 @@ void commit_shared_pages(std::byte* first, std::size_t bytes) {
   if (mmap(first, bytes, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) refuse_pages(bytes);
 }
 
+void keep_from_children(std::byte* first, std::size_t bytes) { madvise(first, bytes, MADV_DONTFORK); }
+
 void map_again(std::byte* from, std::byte* to, std::size_t bytes) {
   if (mremap(from, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED) refuse_pages(bytes);
 }
@@ -126,19 +149,33 @@ void commit_pages(std::byte* first, std::size_t bytes, bool huge) {
   madvise(first, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);  // Only advice: both work.
 }
 
-void discard_pages(std::byte* first, std::size_t bytes) { madvise(first, bytes, MADV_DONTNEED); }
+void make_huge(std::byte* first, std::size_t bytes) {
+  constexpr int collapse = 25;  // MADV_COLLAPSE, of Linux 6.1.
+  for (std::byte* at = first; at < first + bytes; at += huge_page_bytes) {
+    *static_cast<volatile std::byte*>(at) = {};  // An empty range is not collapsed.
+    // Only advice: small pages work too.
+    if (madvise(at, huge_page_bytes, collapse) != 0 && errno == EINVAL) return;
+  }
+}
+
+void discard_pages(std::span<std::byte> within) {
+  const std::span<std::byte> pages = whole_pages(within);
+  madvise(pages.data(), pages.size(), MADV_NOHUGEPAGE);  // Or the system may fill them in again.
+  if (madvise(pages.data(), pages.size(), MADV_REMOVE) != 0) {  // That is for shared pages.
+    madvise(pages.data(), pages.size(), MADV_DONTNEED);
+  }
+}
+
+bool try_to_overwrite(std::byte* byte) { return getrandom(byte, 1, 0) == 1; }
 
 void release_pages(void* first, std::size_t bytes) { munmap(first, bytes); }
 
-void protect_pages(std::byte* first, std::size_t bytes, bool accessible) {
-  const auto address = reinterpret_cast<std::uintptr_t>(first);
-  const std::uintptr_t begin = round_up(address, page_bytes());
-  const std::uintptr_t end = (address + bytes) / page_bytes() * page_bytes();
-  if (begin < end && mprotect(reinterpret_cast<void*>(begin), end - begin,
-                              accessible ? PROT_READ | PROT_WRITE : PROT_NONE) != 0) {
-    throw Error{"the check mode could not change the protection of " + describe_address(first) +
-                ": " + std::generic_category().message(errno)};
-  }
+void protect_pages(std::span<std::byte> within, Protection protection) {
+  constexpr std::array flags{PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
+  const std::span<std::byte> pages = whole_pages(within);
+  if (mprotect(pages.data(), pages.size(), flags.at(std::size_t(protection))) == 0) return;
+  throw Error{"cannot change the protection of " + describe_address(pages.data()) + ": " +
+              std::generic_category().message(errno)};
 }
 
 std::string describe_bytes(std::size_t bytes) {

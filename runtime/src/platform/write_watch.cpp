@@ -3,7 +3,6 @@
 #include <tandem/detail/platform/owned.hpp>
 
 #include "platform/pages.hpp"
-#include "platform/shared_pages.hpp"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -13,6 +12,8 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <system_error>
 
@@ -49,6 +50,8 @@ class WriteWatch {
       fail("userfaultfd lacks the write protection of Linux 6.7");
     } else if (pagemap_ = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC); pagemap_ < 0) {
       fail("/proc/self/pagemap cannot be read");
+    } else if (status_ = open("/proc/self/status", O_RDONLY | O_CLOEXEC); status_ < 0) {
+      fail("/proc/self/status cannot be read");
     } else if (!passes_trial()) {
       objection_ = "a trial of userfaultfd did not find the page that was written";
     }
@@ -57,12 +60,23 @@ class WriteWatch {
   const std::string& objection() const { return objection_; }
   bool is_here() const { return birthplace_.is_here(); }
 
-  bool watch(std::span<std::byte> pages, bool as_clean) const {
+  bool watch(std::span<std::byte> pages) const {
     const uffdio_range range{reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
     uffdio_register registration{.range = range, .mode = UFFDIO_REGISTER_MODE_WP};
-    uffdio_writeprotect protection{.range = range, .mode = UFFDIO_WRITEPROTECT_MODE_WP};
-    return ioctl(faults_, UFFDIO_REGISTER, &registration) == 0 &&
-           (!as_clean || ioctl(faults_, UFFDIO_WRITEPROTECT, &protection) == 0);
+    return ioctl(faults_, UFFDIO_REGISTER, &registration) == 0;
+  }
+
+  void unwatch(std::span<std::byte> pages) const {
+    uffdio_range range{reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
+    ioctl(faults_, UFFDIO_UNREGISTER, &range);
+  }
+
+  bool has_pinned_pages() const {
+    std::array<char, 4096> text{};
+    const char* const line = pread(status_, text.data(), text.size() - 1, 0) > 0
+                                 ? std::strstr(text.data(), "VmPin:")
+                                 : nullptr;
+    return line == nullptr || std::strtoul(std::strchr(line, ':') + 1, nullptr, 10) != 0;
   }
 
   bool take(std::span<std::byte> pages, std::vector<std::span<std::byte>>& written) const {
@@ -89,15 +103,15 @@ class WriteWatch {
  private:
   bool passes_trial() const {
     const std::size_t bytes = 2 * page_bytes();
-    const std::unique_ptr<SharedPages> file = SharedPages::create();
-    if (!file) return false;
-    const std::span<std::byte> pages{file->map_alias(0, bytes), bytes};
+    const std::span<std::byte> pages{reserve_pages(bytes), bytes};
+    if (pages.data() == nullptr) return false;
+    commit_shared_pages(pages.data(), bytes);
     const auto write = [&](std::size_t at) { *static_cast<volatile std::byte*>(&pages[at]) = {}; };
     std::vector<std::span<std::byte>> before;
     std::vector<std::span<std::byte>> after;
     write(0);
     write(bytes - 1);
-    bool works = watch(pages, false) && take(pages, before);
+    bool works = watch(pages) && take(pages, before);
     write(bytes - 1);
     works =
         works && take(pages, after) && after.size() == 1 && after[0].data() == &pages[bytes / 2];
@@ -108,10 +122,11 @@ class WriteWatch {
   Birthplace birthplace_;
   int faults_ = -1;
   int pagemap_ = -1;
+  int status_ = -1;
   std::string objection_;
 };
 
-/// Both of its files name one process, so a forked child makes its own. Never destroyed.
+/// Its files name one process, so a forked child makes its own. Never destroyed.
 const WriteWatch& write_watch() {
   static std::mutex mutex;
   static const WriteWatch* watch = nullptr;
@@ -124,13 +139,16 @@ const WriteWatch& write_watch() {
 
 const std::string& why_no_write_watch() { return write_watch().objection(); }
 
-bool watch_writes(std::span<std::byte> pages, bool as_clean) {
-  return why_no_write_watch().empty() && write_watch().watch(pages, as_clean);
-}
-
 bool take_written(std::span<std::byte> pages, std::vector<std::span<std::byte>>& written) {
   const WriteWatch& watch = write_watch();
-  return watch.objection().empty() && watch.take(pages, written);
+  return watch.objection().empty() &&
+         (watch.take(pages, written) || (watch.watch(pages) && watch.take(pages, written)));
 }
+
+void end_write_watch(std::span<std::byte> pages) {
+  if (why_no_write_watch().empty()) write_watch().unwatch(pages);
+}
+
+bool has_pinned_pages() { return write_watch().has_pinned_pages(); }
 
 }  // namespace tandem::detail

@@ -22,11 +22,6 @@ struct Access {
     return owner.state_;
   }
 
-  template <class Owner>
-  static auto& captor(Owner& heap) {
-    return heap.captor_;
-  }
-
   static const std::shared_ptr<Runtime>& runtime(const Device& device) { return device.runtime_; }
 
   /// A stream that the end of a lease does not wait for.

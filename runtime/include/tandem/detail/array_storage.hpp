@@ -34,6 +34,7 @@ class ArrayStorage {
   std::shared_ptr<Runtime> runtime_;  // Outlives the buffer.
   Buffer buffer_;
   Link link_;
+  std::shared_ptr<void> listing_;  ///< Of host memory, for launches and forks.
 };
 
 }  // namespace tandem::detail

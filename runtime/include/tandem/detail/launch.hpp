@@ -118,6 +118,26 @@ Launch describe_launch(bool on_gpu, Grid grid, const Body& body) {
   return launch;
 }
 
+/// A kernel's bytes, as the runtime searches them for pointers and views. Padding is cleared where
+/// the compiler can, since it holds whatever was on the stack.
+template <class Body>
+class Captures {
+ public:
+  explicit Captures(const Body& body) {
+    __builtin_memcpy(bytes_, static_cast<const void*>(&body), sizeof body);
+#if __has_builtin(__builtin_clear_padding)
+    if constexpr (std::is_trivially_copyable_v<Body>) {
+      __builtin_clear_padding(reinterpret_cast<Body*>(bytes_));
+    }
+#endif
+  }
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+ private:
+  alignas(Body) std::byte bytes_[sizeof(Body)];
+};
+
 /// How `for_each` spreads its indices: each thread takes `run` adjacent ones.
 struct Spread {
   Grid grid;

@@ -1,8 +1,9 @@
 #pragma once
 
-// One bit for each 64-byte line that has changed. Each side keeps its own.
+// A byte for each 64-byte line that has changed, and one for each group of lines with such a byte,
+// which keeps the search short. Each side has its own, and sets them by plain stores.
 
-#include <tandem/detail/platform/atomics.hpp>
+#include <tandem/kernel.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,25 +11,63 @@
 namespace tandem::detail {
 
 inline constexpr std::size_t line_bytes = 64;
-inline constexpr std::size_t lines_per_mark_word = 32;
+inline constexpr std::size_t lines_per_group = 64;
+inline constexpr std::size_t group_bytes = line_bytes * lines_per_group;
 
-TANDEM_KERNEL constexpr std::size_t mark_words_for(std::size_t bytes) {
-  return (bytes + line_bytes * lines_per_mark_word - 1) / (line_bytes * lines_per_mark_word);
+/// Relaxed: the hand-over orders the marks.
+TANDEM_KERNEL inline void set_mark(std::uint8_t* mark) {
+#if defined(TANDEM_DETAIL_GPU_CODE)
+  *mark = 1;
+#else
+  __atomic_store_n(mark, 1, __ATOMIC_RELAXED);
+#endif
 }
 
-/// Marks the lines that `bytes` bytes at `offset` touch. Relaxed: the hand-over orders the marks.
-TANDEM_KERNEL inline void mark_lines(std::uint32_t* marks, std::size_t offset, std::size_t bytes) {
-  if (bytes == 0) return;
-  const std::size_t last = (offset + bytes - 1) / line_bytes;
-  for (std::size_t line = offset / line_bytes; line <= last;) {
-    const std::size_t word = line / lines_per_mark_word;
-    std::uint32_t bits = ~std::uint32_t{0} << line % lines_per_mark_word;
-    if (word == last / lines_per_mark_word) {
-      bits &= ~std::uint32_t{0} >> (lines_per_mark_word - 1 - last % lines_per_mark_word);
-    }
-    fetch<Operation::bit_or, Scope::device>(marks + word, bits, Order::relaxed);
-    line = (word + 1) * lines_per_mark_word;
+TANDEM_KERNEL inline bool is_marked(const std::uint8_t* mark) {
+#if defined(TANDEM_DETAIL_GPU_CODE)
+  return *mark != 0;
+#else
+  return __atomic_load_n(mark, __ATOMIC_RELAXED) != 0;
+#endif
+}
+
+/// For a mark that many set. CPU threads would take its cache line from each other.
+TANDEM_KERNEL inline void set_shared_mark(std::uint8_t* mark) {
+#if !defined(TANDEM_DETAIL_GPU_CODE)
+  if (is_marked(mark)) return;
+#endif
+  set_mark(mark);
+}
+
+struct Marks {
+  std::uint8_t* lines = nullptr;
+  std::uint8_t* groups = nullptr;
+
+  /// Rounded up, so that they can be read and cleared in whole sectors.
+  TANDEM_KERNEL static constexpr std::size_t groups_for(std::size_t bytes) {
+    return (bytes + 32 * group_bytes - 1) / (32 * group_bytes) * 32;
   }
-}
+  static constexpr std::size_t size_for(std::size_t bytes) {
+    return groups_for(bytes) * (lines_per_group + 1);
+  }
+
+  /// Those of `bytes`, in memory of `size_for(bytes)`.
+  static Marks in(std::uint8_t* memory, std::size_t bytes) {
+    return {memory, memory + groups_for(bytes) * lines_per_group};
+  }
+
+  /// Marks the lines that `bytes` bytes at `offset` touch.
+  TANDEM_KERNEL void mark(std::size_t offset, std::size_t bytes) const {
+    if (bytes == 0) return;
+    const std::size_t last = (offset + bytes - 1) / line_bytes;
+    std::size_t line = offset / line_bytes;
+    set_shared_mark(groups + line / lines_per_group);
+    set_mark(lines + line);
+    while (line++ != last) {
+      if (line % lines_per_group == 0) set_shared_mark(groups + line / lines_per_group);
+      set_mark(lines + line);
+    }
+  }
+};
 
 }  // namespace tandem::detail

@@ -95,6 +95,7 @@ class HipBackend final : public Backend {
     return reserve_on_gpu(index_, pinned_, address, bytes);
   }
 
+  bool maps_at_any_time() const override { return gpu_maps_at_any_time(); }
   std::string why_no_reserve_at() override { return why_gpu_cannot_map(index_); }
 
   // NVIDIA performs them in its cache, and AMD sends them over the link.

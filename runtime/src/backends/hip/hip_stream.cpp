@@ -14,8 +14,9 @@ const char* likely_cause(hipError_t status) {
   if (status != hipErrorIllegalAddress) return "";
   // The driver reports the two alike.
   return " Most often, a container or member has a buffer that was allocated outside the heap, "
-         "that is outside an AllocateIn scope. If the kernel recurses, it may instead have run out "
-         "of stack, which Device::set_stack_size enlarges.";
+         "that is outside an AllocateIn scope. A kernel may also have written under a read-only "
+         "lease, or reached a heap that its captures do not lead to, which then needs a lease. If "
+         "it recurses, it may have run out of stack, which Device::set_stack_size enlarges.";
 }
 
 /// What a query said. Throws `KernelError` if a kernel failed.

@@ -4,7 +4,9 @@
 // not wrap. They are looked up, so that a program still starts on a machine with no driver.
 
 #include "backends/hip/hip_call.hpp"
+#include "platform/pages.hpp"
 
+#include <array>
 #include <string>
 
 #if defined(__HIP_PLATFORM_AMD__)
@@ -21,8 +23,10 @@ struct MappingCalls {
     properties.location = {hipMemLocationTypeDevice, index};
     return properties;
   }
-  static hipMemAccessDesc access_for(int index) {
-    return {memory_of(index).location, hipMemAccessFlagsProtReadWrite};
+  static hipMemAccessDesc access_for(int index, Protection protection) {
+    constexpr std::array flags{hipMemAccessFlagsProtNone, hipMemAccessFlagsProtRead,
+                               hipMemAccessFlagsProtReadWrite};
+    return {memory_of(index).location, flags.at(std::size_t(protection))};
   }
   static bool succeeded(hipError_t status) {
     if (status != hipSuccess) take_error(status);
@@ -36,8 +40,8 @@ struct MappingCalls {
     return "before ROCm 6.3, hipMemMap reports success when it fails";
   }
 
-  /// `hipMemMap` waits for the default stream, so it cannot serve a running kernel.
-  static constexpr bool maps_beside_kernels = false;
+  /// `hipMemMap` waits for the default stream, and newer ROCr maps over the CPU's side.
+  static constexpr bool maps_at_any_time = false;
 
   static constexpr auto least = hipMemAllocationGranularityMinimum;
   static constexpr auto granularity = hipMemGetAllocationGranularity;
@@ -68,8 +72,10 @@ struct MappingCalls {
     properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, index};
     return properties;
   }
-  static CUmemAccessDesc access_for(int index) {
-    return {memory_of(index).location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  static CUmemAccessDesc access_for(int index, Protection protection) {
+    constexpr std::array flags{CU_MEM_ACCESS_FLAGS_PROT_NONE, CU_MEM_ACCESS_FLAGS_PROT_READ,
+                               CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return {memory_of(index).location, flags.at(std::size_t(protection))};
   }
   static bool succeeded(CUresult status) { return status == CUDA_SUCCESS; }
 
@@ -89,7 +95,7 @@ struct MappingCalls {
     return reinterpret_cast<Function*>(address);
   }
 
-  static constexpr bool maps_beside_kernels = true;
+  static constexpr bool maps_at_any_time = true;
   static constexpr auto least = CU_MEM_ALLOC_GRANULARITY_MINIMUM;
 
   bool complete = true;

@@ -2,6 +2,7 @@
 
 #include "backends/hip/mapping_calls.hpp"
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,7 @@ class GpuSparseMemory final : public SparseMemory {
       : index_{index}, ranges_{ranges}, begin_{begin}, bytes_{bytes} {}
 
   ~GpuSparseMemory() override {
-    GpuSparseMemory::clear();
+    GpuSparseMemory::clear(0, bytes_);
     MappingCalls::succeeded(calls_.unreserve(to_driver(begin_), bytes_));
   }
 
@@ -34,50 +35,74 @@ class GpuSparseMemory final : public SparseMemory {
   std::byte* begin() const override { return begin_; }
 
   bool back(std::size_t offset, std::size_t bytes) override {
-    constexpr auto succeeded = MappingCalls::succeeded;
     const OnGpu current{index_};
+    const auto memory = std::make_shared<Memory>();
     const auto properties = MappingCalls::memory_of(index_);
-    const auto access = MappingCalls::access_for(index_);
-    const MappingCalls::Address first = to_driver(begin_ + offset);
-    mapped_.reserve(mapped_.size() + 1);
-    MappingCalls::Handle memory{};
-    if (!succeeded(calls_.create(&memory, bytes, &properties, 0))) return false;
-    if (succeeded(calls_.map(first, bytes, 0, memory, 0))) {
-      if (succeeded(calls_.set_access(first, bytes, &access, 1))) {
-        mapped_.push_back({begin_ + offset, bytes, memory});
-        ranges_.add(begin_ + offset);
-        return true;
-      }
-      succeeded(calls_.unmap(first, bytes));
+    if (!MappingCalls::succeeded(calls_.create(&memory->handle, bytes, &properties, 0))) {
+      return false;
     }
-    succeeded(calls_.release(memory));
-    return false;
+    memory->bytes = bytes;
+    return map(offset, memory);
   }
 
-  void clear() override {
-    for (const Mapping& mapping : std::exchange(mapped_, {})) {
-      ranges_.remove(mapping.first);
-      MappingCalls::succeeded(calls_.unmap(to_driver(mapping.first), mapping.bytes));
-      MappingCalls::succeeded(calls_.release(mapping.memory));
+  bool share(const SparseMemory& other, std::size_t its_offset, std::size_t offset) override {
+    const OnGpu current{index_};
+    return map(offset, static_cast<const GpuSparseMemory&>(other).mapped_.at(its_offset));
+  }
+
+  bool protect(std::size_t offset, std::size_t bytes, Protection protection) override {
+    const OnGpu current{index_};
+    const auto access = MappingCalls::access_for(index_, protection);
+    return MappingCalls::succeeded(calls_.set_access(to_driver(begin_ + offset), bytes, &access, 1));
+  }
+
+  void clear(std::size_t offset, std::size_t bytes) override {
+    const auto last = mapped_.lower_bound(offset + bytes);
+    for (auto mapping = mapped_.lower_bound(offset); mapping != last;) {
+      std::byte* const first = begin_ + mapping->first;
+      ranges_.remove(first);
+      MappingCalls::succeeded(calls_.unmap(to_driver(first), mapping->second->bytes));
+      mapping = mapped_.erase(mapping);
     }
   }
 
  private:
-  struct Mapping {
-    std::byte* first;
-    std::size_t bytes;
-    MappingCalls::Handle memory;
+  /// It goes with its last mapping.
+  struct Memory {
+    Memory() = default;
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
+    ~Memory() {
+      if (bytes != 0) MappingCalls::succeeded(mapping_calls().release(handle));
+    }
+
+    MappingCalls::Handle handle{};
+    std::size_t bytes = 0;
   };
+
+  bool map(std::size_t offset, const std::shared_ptr<Memory>& memory) {
+    std::byte* const first = begin_ + offset;
+    if (!MappingCalls::succeeded(calls_.map(to_driver(first), memory->bytes, 0, memory->handle, 0))) {
+      return false;
+    }
+    mapped_.emplace(offset, memory);
+    ranges_.add(first);
+    if (protect(offset, memory->bytes, Protection::write)) return true;
+    clear(offset, memory->bytes);
+    return false;
+  }
 
   const MappingCalls& calls_ = mapping_calls();
   int index_;
   PinnedRanges& ranges_;
   std::byte* begin_;
   std::size_t bytes_;
-  std::vector<Mapping> mapped_;
+  std::map<std::size_t, std::shared_ptr<Memory>> mapped_;
 };
 
 }  // namespace
+
+bool gpu_maps_at_any_time() { return MappingCalls::maps_at_any_time; }
 
 std::string why_gpu_cannot_map(int index) {
   const OnGpu current{index};
@@ -94,7 +119,6 @@ std::string why_gpu_cannot_map(int index) {
 
 std::unique_ptr<SparseMemory> reserve_on_gpu(int index, PinnedRanges& ranges, std::byte* address,
                                              std::size_t bytes) {
-  if (address == nullptr && !MappingCalls::maps_beside_kernels) return nullptr;
   const OnGpu current{index};
   if (!why_gpu_cannot_map(index).empty()) return nullptr;
   // An address is only a hint, and CUDA ignores it while it has unused addresses of its own that

@@ -8,6 +8,9 @@
 
 namespace tandem::detail {
 
+/// As `Backend::maps_at_any_time`.
+bool gpu_maps_at_any_time();
+
 /// Why GPU `index` cannot map memory piece by piece, or empty if it can.
 std::string why_gpu_cannot_map(int index);
 

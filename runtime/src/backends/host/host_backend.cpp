@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <utility>
 
 namespace tandem::detail {
@@ -46,6 +47,11 @@ class DeviceRoom {
     return bytes_ - std::min(bytes_, taken_.load(std::memory_order_relaxed));
   }
 
+  /// The memory is really the host's.
+  bool fits(std::size_t bytes) const {
+    return bytes <= left() && (bytes <= huge_page_bytes || bytes <= available_host_memory());
+  }
+
   void take(void* memory, std::size_t bytes) {
     taken_.fetch_add(bytes, std::memory_order_relaxed);
     // So that reading what was never sent gives a wrong answer.
@@ -62,36 +68,42 @@ class DeviceRoom {
 
 class HostSparseMemory final : public SparseMemory {
  public:
-  HostSparseMemory(DeviceRoom& room, std::byte* begin, std::size_t bytes, std::byte* stands_for)
-      : room_{room}, begin_{begin}, bytes_{bytes}, stands_for_{stands_for} {}
+  HostSparseMemory(DeviceRoom& room, std::byte* begin, std::size_t bytes)
+      : room_{room}, begin_{begin}, bytes_{bytes} {}
 
   ~HostSparseMemory() override {
+    HostSparseMemory::clear(0, bytes_);
     release_pages(begin_, bytes_);
-    if (stands_for_ != nullptr) release_pages(stands_for_, bytes_);
-    room_.give_back(backed_);
   }
 
   std::byte* begin() const override { return begin_; }
 
   bool back(std::size_t offset, std::size_t bytes) override {
-    if (bytes > room_.left()) return false;
+    if (!room_.fits(bytes)) return false;
     commit_shared_pages(begin_ + offset, bytes);
+    make_huge(begin_ + offset, bytes);
     room_.take(begin_ + offset, bytes);
-    backed_ += bytes;
+    backed_.emplace(offset, bytes);
     return true;
   }
 
-  void clear() override {
-    vacate_pages(begin_, bytes_);
-    room_.give_back(std::exchange(backed_, 0));
+  // Both sides have one page table here.
+  bool share(const SparseMemory&, std::size_t, std::size_t) override { return true; }
+  bool protect(std::size_t, std::size_t, Protection) override { return true; }
+
+  void clear(std::size_t offset, std::size_t bytes) override {
+    const auto last = backed_.lower_bound(offset + bytes);
+    for (auto run = backed_.lower_bound(offset); run != last; run = backed_.erase(run)) {
+      vacate_pages(begin_ + run->first, run->second);
+      room_.give_back(run->second);
+    }
   }
 
  private:
   DeviceRoom& room_;
   std::byte* begin_;
   std::size_t bytes_;
-  std::byte* stands_for_;
-  std::size_t backed_ = 0;
+  std::map<std::size_t, std::size_t> backed_;
 };
 
 class HostBackend final : public Backend {
@@ -109,7 +121,7 @@ class HostBackend final : public Backend {
   void* allocate(MemoryKind kind, std::size_t bytes) override {
     const bool on_device = kind == MemoryKind::device;
     void* memory = nullptr;
-    if (bytes > (on_device ? free_memory() : capabilities_.host_memory) ||
+    if ((on_device ? !room_.fits(bytes) : bytes > capabilities_.host_memory) ||
         posix_memalign(&memory, alignment, bytes) != 0) {
       return nullptr;
     }
@@ -118,9 +130,9 @@ class HostBackend final : public Backend {
   }
 
   std::unique_ptr<SparseMemory> reserve(std::size_t bytes) override {
-    std::byte* const begin = setting_.profile.sparse_memory ? reserve_pages(bytes) : nullptr;
+    std::byte* const begin = reserve_pages(bytes);
     if (begin == nullptr) return nullptr;
-    return std::make_unique<HostSparseMemory>(room_, begin, bytes, nullptr);
+    return std::make_unique<HostSparseMemory>(room_, begin, bytes);
   }
 
   std::unique_ptr<SparseMemory> reserve_at(std::byte* address, std::size_t bytes) override {
@@ -128,12 +140,10 @@ class HostBackend final : public Backend {
         !reserve_pages_at(address, bytes)) {
       return nullptr;
     }
-    std::byte* const begin = reserve_pages(bytes);
-    if (begin != nullptr) return std::make_unique<HostSparseMemory>(room_, begin, bytes, address);
-    release_pages(address, bytes);
-    return nullptr;
+    return std::make_unique<HostSparseMemory>(room_, address, bytes);
   }
 
+  bool maps_at_any_time() const override { return setting_.profile.maps_at_any_time; }
   std::string why_no_reserve_at() override { return {}; }
   bool has_atomics_among_kernels() const override { return true; }
 

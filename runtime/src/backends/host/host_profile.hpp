@@ -17,7 +17,7 @@ struct HostProfile {
   std::size_t device_memory = 0;  ///< 0 is half of the host's.
   /// What the simulated vendor reports, if not the truth about `link`.
   std::optional<std::uint32_t> claimed_atomics;
-  bool sparse_memory = true;                     ///< Whether it offers `Backend::reserve`.
+  bool maps_at_any_time = true;                  ///< As NVIDIA's driver, and not AMD's.
   std::size_t honoured_hints = ~std::size_t{0};  ///< It refuses each `reserve_at` after these.
 };
 

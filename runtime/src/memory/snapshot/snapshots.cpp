@@ -5,49 +5,38 @@
 
 #include "device/routes.hpp"
 #include "device/runtime.hpp"
-#include "memory/mirror_hand_over.hpp"
+#include "memory/check_mode.hpp"
 
 #include <cstring>
 #include <utility>
 
-namespace tandem {
-namespace detail {
-namespace {
+namespace tandem::detail {
 
-std::unique_ptr<HandOver> make_own_mirror(Runtime& runtime, HostRange& range, Placement placement,
-                                          MemoryOptions options) {
-  if (placement == Placement::mirror) return nullptr;
-  options.placement = Placement::automatic;
-  return make_mirror_hand_over(runtime, range, options);
+Snapshots::Snapshots(const Parts& parts, Placement placement, const MemoryOptions& options)
+    : parts_{parts},
+      runtime_{parts.runtime},
+      checks_marks_{options.check && options.track_writes},
+      turn_{runtime_} {
+  if (placement == Placement::mirror) return;
+  MemoryOptions own = options;
+  own.placement = Placement::automatic;
+  own_mirror_ = std::make_unique<MirrorHandOver>(runtime_, parts.range, own);
 }
 
-class Reopening {
- public:
-  explicit Reopening(Gate& gate) : gate_{gate} {}
-  ~Reopening() { gate_.open(); }
-  Reopening(const Reopening&) = delete;
-  Reopening& operator=(const Reopening&) = delete;
+SnapshotMirror& Snapshots::source() const {
+  if (own_mirror_) return *own_mirror_;
+  if (parts_.transparent != nullptr) return *parts_.transparent;
+  return *parts_.phased_mirror;
+}
 
- private:
-  Gate& gate_;
-};
+WriteMarks* Snapshots::marks() const {
+  if (own_mirror_) return own_mirror_->marks();
+  return parts_.transparent != nullptr ? parts_.transparent->marks() : parts_.phased_mirror->marks();
+}
 
-}  // namespace
-
-Snapshots::Snapshots(Runtime& runtime, HostRange& range, Contents& contents, Turns& turns,
-                     HandOver& for_leases, Placement placement, const MemoryOptions& options)
-    : runtime_{runtime},
-      range_{range},
-      contents_{contents},
-      turns_{turns},
-      for_leases_{for_leases},
-      checks_marks_{options.check && options.track_writes},
-      own_mirror_{make_own_mirror(runtime, range, placement, options)},
-      turn_{runtime} {}
-
-std::optional<Terms> Snapshots::begin(bool insists) {
+std::optional<PlacedView> Snapshots::begin(bool insists) {
   require_may_wait(runtime_);
-  if (gate_.has_this_thread()) {
+  if (parts_.sections.has_this_thread()) {
     if (!insists) return std::nullopt;
     throw UsageError{
         "cannot take a snapshot inside a section of the same memory, since it waits for every "
@@ -60,112 +49,102 @@ std::optional<Terms> Snapshots::begin(bool insists) {
   } else if (may_tear() || !turn_.try_take()) {
     return std::nullopt;
   }
-  std::optional<Terms> terms;
+  std::optional<PlacedView> placed;
   Fence running;
   try {
-    turns_.with_cpu_turn("take a snapshot of", [] {});  // No lease begins while this has its turn.
+    // No lease begins while this has its turn.
+    parts_.turns.with_cpu_turn("take a snapshot of", [] {});
+    if (parts_.transparent != nullptr) parts_.transparent->begin_snapshot();
     free_held();
-    if (close_gate(insists)) {
-      const Reopening reopening{gate_};
-      if (!may_tear()) terms = send(running);
-    }
+    const ClosedGate gate{parts_.sections, runtime_, "take a snapshot", insists};
+    if (gate.is_closed() && !may_tear()) placed = send(running);
   } catch (...) {
     end(running);
     throw;
   }
-  if (!terms) end(running);
-  return terms;
+  if (!placed) end(running);
+  return placed;
 }
 
-bool Snapshots::close_gate(bool insists) {
-  const std::uint64_t cancels = runtime_.count_cancels();
-  Deadline deadline{runtime_};
-  return gate_.close([&] {
-    if (runtime_.count_cancels() != cancels) throw_fault(Fault::cancelled, 0);
-    if (!insists && deadline.backoff().waited() > std::chrono::milliseconds{50}) return false;
-    if (deadline.passed()) {
-      throw Timeout{
-          "cannot take a snapshot: a section stayed open past the device's deadline. Look for a "
-          "thread that waits for this one inside writing(), or raise the deadline"};
-    }
-    deadline.backoff().pause();
-    return true;
-  });
-}
-
-Terms Snapshots::send(Fence& running) {
+PlacedView Snapshots::send(Fence& running) {
   const ProfilerRange range{runtime_.backend(), "tandem: snapshot"};
   // Threads outside any section may be freeing.
-  contents_.hold_frees(true);
-  contents_.freeze(std::nullopt);
+  if (const std::lock_guard lock{frees_mutex_}; parts_.held != nullptr) {
+    if (!std::exchange(holds_frees_, true)) parts_.held->begin_hold();
+  }
+  parts_.contents.freeze(std::nullopt);
   Transfer transfer{runtime_};
-  std::optional<Terms> terms;
+  std::optional<PlacedView> placed;
   try {
-    Loan loan = contents_.describe({read_only});
+    LentBytes lent = parts_.contents.describe({read_only});
     const bool beside_writers = has_writers();
     {
       const std::lock_guard lock{writers_mutex_};
-      loan.unmarked = std::exchange(was_written_, beside_writers) || beside_writers;
+      lent.unmarked = std::exchange(was_written_, beside_writers) || beside_writers;
     }
-    terms = source().send_snapshot(loan, transfer);
+    if (parts_.transparent != nullptr) lent.unmarked |= parts_.transparent->take_written_in_place();
+    placed = source().send_snapshot(lent, transfer);
     transfer.wait();
-    if (terms) host_copy_ = {};
-    if (!terms) terms = copy_on_host(loan);
-    if (checks_marks_ && !loan.unmarked && terms->placement == Placement::mirror) {
-      const ViewState& view = terms->view;
+    if (placed) host_copy_ = {};
+    if (!placed) placed = copy_on_host(lent);
+    if (checks_marks_ && !lent.unmarked && placed->placement == Placement::mirror) {
+      const ViewState& view = placed->view;
       const auto* copy = reinterpret_cast<const std::byte*>(view.begin + view.offset);
-      const std::size_t at = first_difference(runtime_, range_.begin(), copy, view.bytes);
-      if (at != view.bytes) refuse_unmarked(range_.begin() + at);
+      if (const std::byte* unmarked = first_difference(runtime_, {parts_.range.begin(), view.bytes}, copy)) {
+        refuse_unmarked(unmarked);
+      }
     }
   } catch (...) {
     running = transfer.fence();
     source().forget();
-    contents_.thaw();
+    parts_.contents.thaw();
     throw;
   }
-  contents_.thaw();
-  for_leases_.note_snapshot(true);
-  terms->view.leased = terms->view.snapshot = true;
-  return *terms;
+  parts_.contents.thaw();
+  placed->view.leased = placed->view.snapshot = placed->view.cpu_writes = true;
+  return *placed;
 }
 
-Terms Snapshots::copy_on_host(const Loan& loan) {
-  const std::size_t bytes = loan.top() + loan.alignment;
+PlacedView Snapshots::copy_on_host(const LentBytes& lent) {
+  const std::size_t bytes = lent.top() + lent.alignment;
   if (host_copy_.bytes() < bytes || host_copy_.bytes() > 4 * bytes) {
     host_copy_ = {};
     host_copy_ = Buffer{runtime_, MemoryKind::fine, bytes + bytes / 4};
   }
-  ViewState view = loan.view;
+  ViewState view = lent.view;
   const std::uintptr_t distance = view.begin - reinterpret_cast<std::uintptr_t>(host_copy_.data());
-  std::byte* const copy = host_copy_.data() + distance % loan.alignment;
-  for (const Run run : loan.live) {
-    std::memcpy(copy + run.first, range_.begin() + run.first, run.size());
+  std::byte* const copy = host_copy_.data() + distance % lent.alignment;
+  for (const Run run : lent.live) {
+    std::memcpy(copy + run.first, parts_.range.begin() + run.first, run.size());
   }
   view.offset = reinterpret_cast<std::uintptr_t>(copy) - view.begin;
-  view.bytes = loan.top();
+  view.bytes = lent.top();
   return {view, Placement::fine};
 }
 
 void Snapshots::end(const Fence& running) {
-  for_leases_.note_snapshot(false);
+  if (parts_.transparent != nullptr) parts_.transparent->end_snapshot(running);
   {
     const std::lock_guard lock{frees_mutex_};
     holders_of_frees_ = running;
+    has_holders_.store(true, std::memory_order_relaxed);
   }
   free_held();
   turn_.give_back(running);
 }
 
 void Snapshots::free_held() {
+  if (!has_holders_.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock{frees_mutex_};
   if (!holders_of_frees_ || !holders_of_frees_->passed()) return;
   holders_of_frees_.reset();
-  contents_.hold_frees(false);
+  has_holders_.store(false, std::memory_order_relaxed);
+  if (std::exchange(holds_frees_, false)) parts_.held->end_hold();
 }
 
 void Snapshots::add_writer(bool leaves_marks) {
   if (!own_mirror_) return;
-  const auto section = Access::make<Section>(gate_.enter());  // Not during a send.
+  const auto section = Access::make<Section>(parts_.sections.enter());  // Not during a send.
   const std::lock_guard lock{writers_mutex_};
   ++writers_;
   was_written_ |= !leaves_marks;
@@ -202,11 +181,4 @@ void Snapshots::count(MemoryStatistics& statistics) {
   if (own_mirror_) own_mirror_->count(statistics);
 }
 
-}  // namespace detail
-
-View Snapshot::view() const& {
-  if (detail::Access::state(state_)) return state_.view();
-  throw UsageError{"the snapshot has ended or been moved from, and its view with it. Take another"};
-}
-
-}  // namespace tandem
+}  // namespace tandem::detail

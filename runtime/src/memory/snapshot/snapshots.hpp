@@ -1,8 +1,10 @@
 #pragma once
 
-#include "memory/hand_over.hpp"
-#include "memory/snapshot/gate.hpp"
+#include "memory/gate.hpp"
+#include "memory/held_blocks.hpp"
+#include "memory/mirror_hand_over.hpp"
 #include "memory/snapshot/snapshot_turn.hpp"
+#include "memory/transparent/transparent.hpp"
 #include "memory/turns.hpp"
 
 #include <atomic>
@@ -17,17 +19,26 @@ namespace tandem::detail {
 /// Thread-safe.
 class Snapshots {
  public:
-  Snapshots(Runtime& runtime, HostRange& range, Contents& contents, Turns& turns,
-            HandOver& for_leases, Placement placement, const MemoryOptions& options);
+  struct Parts {
+    Runtime& runtime;
+    HostRange& range;
+    Contents& contents;
+    Gate& sections;
+    HeldBlocks* held;  ///< Null for adopted memory.
+    Turns& turns;
+    Transparent* transparent;  ///< Null for other memory, as is the next.
+    MirrorHandOver* phased_mirror;
+  };
 
-  Gate& gate() { return gate_; }
+  Snapshots(const Parts& parts, Placement placement, const MemoryOptions& options);
+
   SnapshotTurn& turn() { return turn_; }
 
   /// Where the CPU's writes must be noted, if anywhere.
-  WriteMarks* marks() { return source().marks(); }
+  WriteMarks* marks() const;
 
   /// Unless it `insists`, gives nothing where it would wait for long, or might not be whole.
-  std::optional<Terms> begin(bool insists);
+  std::optional<PlacedView> begin(bool insists);
   void end(const Fence& running);
 
   /// Lets the blocks that the last snapshot held be reused, if it and its kernels have ended.
@@ -47,24 +58,21 @@ class Snapshots {
   void count(MemoryStatistics& statistics);
 
  private:
-  HandOver& source() { return own_mirror_ ? *own_mirror_ : for_leases_; }
-  bool close_gate(bool insists);
+  SnapshotMirror& source() const;
   bool has_writers();
-  Terms send(Fence& running);
-  Terms copy_on_host(const Loan& loan);
+  PlacedView send(Fence& running);
+  PlacedView copy_on_host(const LentBytes& lent);
 
+  Parts parts_;
   Runtime& runtime_;
-  HostRange& range_;
-  Contents& contents_;
-  Turns& turns_;
-  HandOver& for_leases_;
   bool checks_marks_;
-  std::unique_ptr<HandOver> own_mirror_;
-  Gate gate_;
+  std::unique_ptr<MirrorHandOver> own_mirror_;
   SnapshotTurn turn_;
   Buffer host_copy_;
 
   std::mutex frees_mutex_;
+  bool holds_frees_ = false;
+  std::atomic<bool> has_holders_{false};  ///< Only spares the lock, so relaxed.
   std::optional<Fence> holders_of_frees_;  ///< Set from a snapshot's end until they have gone.
 
   std::mutex writers_mutex_;

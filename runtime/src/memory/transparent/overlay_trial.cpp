@@ -4,9 +4,8 @@
 
 #include <tandem/detail/access.hpp>
 
-#include "device/runtime.hpp"
 #include "memory/transfer.hpp"
-#include "memory/transparent/piece.hpp"
+#include "memory/transparent/window.hpp"
 #include "platform/pages.hpp"
 #include "platform/write_watch.hpp"
 
@@ -16,51 +15,66 @@ namespace tandem {
 namespace detail {
 namespace {
 
-/// Whether each side keeps its own bytes at one address.
-bool holds_two_memories(Runtime& runtime, std::byte* address, const Chunk& chunk) {
+constexpr Run trial_piece{0, SparseMemory::granule};
+
+/// Whether each side keeps its own bytes at one address, or with `in_place` both have the CPU's.
+bool shows_the_right_bytes(Runtime& runtime, std::byte* address, Window::Sides sides, bool in_place) {
   constexpr std::size_t bytes = 64;
   constexpr std::byte ours{1};
   constexpr std::byte theirs{2};
-  std::memset(address, int(ours), bytes);
-  std::memset(chunk.host + bytes, int(theirs), bytes);
+  if (!try_to_overwrite(address) || (sides.mirror == nullptr) != in_place) return false;
+  std::memset(address, int(ours), 3 * bytes);
+  std::memset(sides.host + bytes, int(theirs), bytes);
+  // The host device's copies cannot see through a window.
+  std::byte* const seen = runtime.capabilities().is_gpu || in_place ? address : sides.mirror;
   Transfer transfer{runtime};
-  transfer.copy(chunk.twin, chunk.host + bytes, bytes);
-  transfer.copy(chunk.host + 2 * bytes, chunk.twin, bytes);
+  transfer.copy(in_place ? address : sides.mirror, sides.host + bytes, bytes);
+  transfer.copy(sides.host + 2 * bytes, seen, bytes);
   transfer.outlast();
-  return address[0] == ours && chunk.host[0] == ours && address[2 * bytes] == theirs;
+  return address[0] == (in_place ? theirs : ours) && address[2 * bytes] == theirs;
 }
 
-std::string try_overlay(Runtime& runtime) {
-  if (std::string why = runtime.backend().why_no_reserve_at(); !why.empty()) return why;
-  const std::shared_ptr<SharedPages> pages = SharedPages::create();
-  if (!pages) return "the system gives no memfd";
-  std::byte* const address = reserve_pages(piece_bytes, piece_bytes);
-  if (address == nullptr) throw OutOfMemory{"cannot reserve addresses. Raise `ulimit -v`"};
-  const auto piece = std::make_shared<Piece>(runtime.backend(), address, 0);
-  const auto finish = [&] { runtime.frees().defer({}, [piece, pages] { piece->clear(); }); };
+/// Why a window with that support does not work, or empty.
+std::string objection_to(Runtime& runtime, const OverlaySupport& support) {
+  const auto window = std::make_shared<Window>(runtime, MemoryOptions{.capacity = 1}, support);
+  GrowingRange range{runtime, window, trial_piece.last};
   try {
-    std::string why;
-    if (!piece->try_to_mirror(*pages)) {
-      why = "the driver refused an address that it was asked for, or had no room there";
-    } else if (piece->commit(page_bytes());
-               !holds_two_memories(runtime, address, *piece->chunks().front())) {
-      why = "in a trial, the two sides did not each keep their own bytes at one address";
+    const bool is_added = range.commit(trial_piece).size() == 0;
+    const Window::Sides sides = is_added ? window->place(trial_piece) : Window::Sides{};
+    if (sides.mirror == nullptr) {
+      return "the driver refused an address that it was asked for, or had no room there";
     }
-    finish();
-    return why;
+    window->protect(Protection::read);
+    window->protect(Protection::write);
+    bool works = shows_the_right_bytes(runtime, range.begin(), sides, false);
+    // On a busy device this part is left to its first use, which throws if it fails.
+    if (works && window->try_to_set_in_place(true)) {
+      works = shows_the_right_bytes(runtime, range.begin(), window->place(trial_piece), true);
+    }
+    return works ? "" : "in a trial, the two sides did not each keep their own bytes at one address";
   } catch (const PlacementError& error) {
-    finish();
     return error.what();
-  } catch (...) {
-    finish();
-    throw;
+  } catch (const DeviceError& error) {
+    return error.what();
   }
+}
+
+OverlaySupport try_overlay(Runtime& runtime) {
+  OverlaySupport support{runtime.backend().why_no_reserve_at()};
+  if (!support.objection.empty()) return support;
+  for (const auto& [is_lazy, protects] : {std::pair{true, true}, {false, true}, {false, false}}) {
+    if (is_lazy && !runtime.backend().maps_at_any_time()) continue;
+    support = {.is_lazy = is_lazy, .protects = protects};
+    support.objection = objection_to(runtime, support);
+    if (support.objection.empty()) break;
+  }
+  return support;
 }
 
 }  // namespace
 
-const std::string& why_no_overlay(Runtime& runtime) {
-  return runtime.overlay_objection([&] { return try_overlay(runtime); });
+const OverlaySupport& overlay_support(Runtime& runtime) {
+  return runtime.overlay_support([&] { return try_overlay(runtime); });
 }
 
 }  // namespace detail
@@ -68,10 +82,15 @@ const std::string& why_no_overlay(Runtime& runtime) {
 std::vector<Mechanism> transparent_mechanisms(const Device& device) {
   const detail::Uncaptured uncaptured;
   if (device.capabilities().integrated) return {};
-  return {{"mirror at the heap's address", detail::why_no_overlay(*detail::Access::runtime(device)),
-           "kernels work in place"},
+  const detail::OverlaySupport& support = detail::overlay_support(*detail::Access::runtime(device));
+  const char* const refused = "the driver does not allow it";
+  return {{"mirror at the heap's address", support.objection, "kernels work in place"},
           {"finding the CPU's writes", detail::why_no_write_watch(),
-           "each lease sends everything, unless writes are tracked"}};
+           "each launch sends everything, unless writes are tracked"},
+          {"mapping the mirror at first use", support.is_lazy ? "" : refused,
+           "a heap takes device memory as it grows, and a lease in place sends"},
+          {"closing a mirror that is not lent", support.protects ? "" : refused,
+           "a kernel that strays into it reads stale bytes"}};
 }
 
 }  // namespace tandem

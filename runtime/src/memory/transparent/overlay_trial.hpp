@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
+#include "device/runtime.hpp"
 
 namespace tandem::detail {
 
-class Runtime;
-
-/// Why the device cannot have memory of its own at a heap's addresses, or empty if it can. No
-/// vendor documents that, so the first call for a device tries it.
-const std::string& why_no_overlay(Runtime& runtime);
+/// Whether the device can have memory of its own at a heap's addresses. No vendor documents that,
+/// so the first call for a device tries it.
+const OverlaySupport& overlay_support(Runtime& runtime);
 
 }  // namespace tandem::detail

@@ -51,12 +51,12 @@ class Memory {
   TANDEM_KERNEL const HeapLink& link() const { return link_; }
   TANDEM_KERNEL Control* control() const { return state().link.channel.control; }
 
-  /// Under a lease of a phased heap.
+  /// In a heap that is not live, and no snapshot.
   TANDEM_KERNEL bool is_lent() const { return state().leased && !state().snapshot; }
 
   /// Nobody can be writing what the caller sees, so its reads need neither pins nor validation.
   TANDEM_KERNEL bool is_settled() const {
-    return is_settled_for_kernels() && (in_kernel() || !state().snapshot);
+    return is_settled_for_kernels() && (in_kernel() || !state().cpu_writes);
   }
   TANDEM_KERNEL bool is_settled_for_kernels() const { return state().leased && !state().writable; }
 
@@ -93,9 +93,9 @@ class Memory {
       return;
     }
 #endif
-    if (state().marks == nullptr) return;
+    if (state().marks.lines == nullptr) return;
     const std::uintptr_t first_line = state().begin / line_bytes * line_bytes;
-    mark_lines(state().marks, reinterpret_cast<std::uintptr_t>(pointer) - first_line, bytes);
+    state().marks.mark(reinterpret_cast<std::uintptr_t>(pointer) - first_line, bytes);
   }
 
   template <class T>
@@ -205,9 +205,9 @@ class Memory {
   TANDEM_KERNEL const ViewState& state() const { return Access::state(view_); }
   TANDEM_KERNEL bool is_device_only() const { return state().link.is_device_only(); }
 
-  /// The CPU keeps off a heap that is partly mirrored too, and writes none of it for kernels.
+  /// In a heap that is partly mirrored too, the CPU keeps off containers while kernels use them.
   TANDEM_KERNEL bool excludes_only_lanes() const {
-    return is_device_only() || state().on_device != nullptr;
+    return is_device_only() || state().mirrored_bytes != 0;
   }
 
   template <class T>

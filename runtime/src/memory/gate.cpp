@@ -1,7 +1,10 @@
-#include "memory/snapshot/gate.hpp"
+#include "memory/gate.hpp"
 
 #include <tandem/detail/platform/uncaptured.hpp>
 #include <tandem/snapshot.hpp>
+
+#include "device/runtime.hpp"
+#include "device/waits.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -106,6 +109,10 @@ bool Gate::has_this_thread() const {
 }
 
 bool Gate::close(const std::function<bool()>& waits) {
+  std::unique_lock alone{closer_, std::defer_lock};
+  while (!alone.try_lock()) {
+    if (!waits()) return false;
+  }
   // Writers that the last snapshot held up go first, and for as long as it held them.
   while (waiting_.load(std::memory_order_relaxed) != 0 || Clock::now() < open_until_) {
     if (!waits()) return false;
@@ -113,6 +120,7 @@ bool Gate::close(const std::function<bool()>& waits) {
   try {
     if (drain(waits)) {
       closed_at_ = Clock::now();
+      alone.release();
       return true;
     }
   } catch (...) {
@@ -153,6 +161,7 @@ void Gate::open() {
   const Clock::time_point now = Clock::now();
   if (waiting_.load(std::memory_order_relaxed) != 0) open_until_ = now + (now - closed_at_);
   set(State::open);
+  closer_.unlock();
 }
 
 void Gate::set(State state, std::vector<const GateSlot*> held) {
@@ -169,7 +178,26 @@ std::vector<const GateSlot*> Gate::occupied() const {
   for (GateSlot* slot = all_gate_slots.load(std::memory_order_seq_cst); slot; slot = slot->next) {
     if (slot->gate.load(std::memory_order_seq_cst) == this) slots.push_back(slot);
   }
+  for (const GateSlot* own = own_gate_slots; own != nullptr; own = own->next_own) {
+    std::erase(slots, own);
+  }
   return slots;
+}
+
+ClosedGate::ClosedGate(Gate& gate, Runtime& runtime, const char* action, bool insists) : gate_{gate} {
+  const std::uint64_t cancels = runtime.count_cancels();
+  Deadline deadline{runtime};
+  is_closed_ = gate.close([&] {
+    if (runtime.count_cancels() != cancels) throw_fault(Fault::cancelled, 0);
+    if (!insists && deadline.backoff().waited() > std::chrono::milliseconds{50}) return false;
+    if (deadline.passed()) {
+      throw Timeout{std::string{"cannot "} + action +
+                    ": a section stayed open past the device's deadline. Look for a thread that "
+                    "waits for this one inside writing(), or raise the deadline"};
+    }
+    deadline.backoff().pause();
+    return true;
+  });
 }
 
 }  // namespace tandem::detail

@@ -1,0 +1,65 @@
+// How the host device gives one address two memories. Each swap happens with the CPU's writers
+// stopped and the copies made equal first, so that no thread loses a write or sees one undone.
+
+#include "memory/transparent/reconciler.hpp"
+#include "platform/write_watch.hpp"
+#include "platform/writer_stop.hpp"
+
+#include <cstring>
+
+namespace tandem::detail {
+
+void Reconciler::fill_shown(Twin& twin, Transfer& transfer) {
+  const WriterStop stop{{pages_of(twin.run)}};
+  fill(twin, transfer, false);
+  map_again(twin.sides.mirror + twin.run.first, pages_of(twin.run).data(), twin.run.size());
+}
+
+void Reconciler::show_mirror() {
+  changes_.finish();
+  const std::vector<Twin*> twins = mirrored();
+  const std::lock_guard lock{growing_};
+  if (showings_++ != 0) return;
+  std::vector<std::span<std::byte>> pages;
+  for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
+  const WriterStop stop{pages};
+  Transfer transfer{runtime_};
+  ordered(transfer);
+  if (tracks_writes_) send_marked(transfer, twins, true);
+  transfer.outlast();
+  for (const Twin* twin : twins) {
+    // What the CPU has written since the launch. The stop has ended the watch that knew where.
+    const Run run = twin->below(tracks_writes_ ? 0 : contents_.used());
+    for (std::size_t at = run.first; at < run.last; at += SparseMemory::granule) {
+      const ByteRange range = range_for(*twin, overlap(run, {at, at + SparseMemory::granule}));
+      if (std::memcmp(range.from + at, range.second + at, range.last - at) == 0) continue;
+      copy_range_async(transfer.stream(), range);
+      transfer.outlast();
+    }
+    map_again(twin->sides.mirror + twin->run.first, pages_of(twin->run).data(), twin->run.size());
+  }
+}
+
+void Reconciler::hide_mirror() {
+  if (const std::lock_guard lock{growing_}; --showings_ != 0) return;
+  const std::vector<Twin*> twins = mirrored();
+  std::vector<std::span<std::byte>> pages;
+  for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
+  {
+    const WriterStop stop{pages};
+    merge();
+    for (const Twin* twin : twins) {
+      map_again(twin->sides.host + twin->run.first, pages_of(twin->run).data(), twin->run.size());
+    }
+  }
+  if (tracks_writes_) return;
+  for (Twin* twin : twins) {
+    std::vector<std::span<std::byte>> all;
+    take_written(pages_of(twin->run), all);
+    // A thread may have written before that watch began.
+    twin->is_stale |= std::memcmp(twin->sides.host + twin->run.first, twin->second.data(),
+                                  twin->below(contents_.used()).size()) != 0;
+  }
+}
+
+}  // namespace tandem::detail

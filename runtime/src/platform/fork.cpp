@@ -1,0 +1,146 @@
+#include "platform/fork.hpp"
+
+#include <tandem/detail/platform/uncaptured.hpp>
+
+#include "platform/pages.hpp"
+#include "platform/writer_stop.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <optional>
+#include <set>
+
+namespace tandem::detail {
+namespace {
+
+using PageRuns = std::vector<std::span<std::byte>>;
+
+/// The pages that `ranges` touch, in order and each once.
+PageRuns pages_of(PageRuns ranges) {
+  std::ranges::sort(ranges, {}, [](std::span<std::byte> range) { return range.data(); });
+  PageRuns pages;
+  for (const std::span<std::byte> range : ranges) {
+    if (range.empty()) continue;
+    const auto address = reinterpret_cast<std::uintptr_t>(range.data());
+    auto* const first = reinterpret_cast<std::byte*>(round_down(address, page_bytes()));
+    auto* const last = reinterpret_cast<std::byte*>(round_up(address + range.size(), page_bytes()));
+    if (pages.empty() || std::to_address(pages.back().end()) < first) pages.emplace_back(first, last);
+    if (std::to_address(pages.back().end()) < last) pages.back() = {pages.back().data(), last};
+  }
+  return pages;
+}
+
+// Other threads may be reading these bytes, and none can write them.
+[[gnu::no_sanitize("address", "thread")]] void copy_pages(std::byte* to, std::byte* from,
+                                                          std::size_t bytes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  for (std::size_t i = 0; i < bytes / sizeof(std::uint64_t); ++i) {
+    reinterpret_cast<volatile std::uint64_t*>(to)[i] = reinterpret_cast<std::uint64_t*>(from)[i];
+  }
+#else
+  std::memcpy(to, from, bytes);
+#endif
+}
+
+/// Null if there is no memory for it.
+std::byte* private_copy(std::span<std::byte> shared, const PageRuns& in_use) {
+  PageRuns parts;
+  std::size_t bytes = 0;
+  for (const std::span<std::byte> run : in_use) {
+    std::byte* const first = std::max(run.data(), shared.data());
+    std::byte* const last = std::min(std::to_address(run.end()), std::to_address(shared.end()));
+    if (first < last) bytes += parts.emplace_back(first, last).size();
+  }
+  if (bytes > huge_page_bytes && bytes > available_host_memory()) return nullptr;
+  std::byte* const copy = reserve_pages(shared.size());
+  if (copy == nullptr || mprotect(copy, shared.size(), PROT_READ | PROT_WRITE) != 0) return nullptr;
+  if (2 * bytes > shared.size()) madvise(copy, shared.size(), MADV_HUGEPAGE);
+  for (const std::span<std::byte> part : parts) {
+    copy_pages(copy + (part.data() - shared.data()), part.data(), part.size());
+  }
+  return copy;
+}
+
+class Forks {
+ public:
+  void add(ForkParty& party) {
+    const std::lock_guard lock{mutex_};
+    parties_.insert(&party);
+  }
+
+  void remove(ForkParty& party) {
+    const std::lock_guard lock{mutex_};
+    parties_.erase(&party);
+  }
+
+  void prepare() {
+    const Uncaptured uncaptured;
+    mutex_.lock();
+    ForkPlan plan;
+    using enum ForkParty::Stage;
+    for (const ForkParty::Stage stage : {transfers, allocator, pages}) {
+      for (ForkParty* party : parties_) party->lock(stage);
+    }
+    for (ForkParty* party : parties_) party->describe(plan);
+    plan.pinned.insert(plan.pinned.end(), plan.shared.begin(), plan.shared.end());
+    stop_.emplace(pages_of(std::move(plan.pinned)));
+    const PageRuns in_use = pages_of(std::move(plan.in_use));
+    for (const std::span<std::byte> shared : pages_of(std::move(plan.shared))) {
+      copies_.push_back({shared, private_copy(shared, in_use)});
+    }
+  }
+
+  void finish(bool in_child) {
+    if (in_child) stop_->leave_parent();
+    stop_.reset();
+    for (const auto& [shared, copy] : copies_) {
+      const std::size_t bytes = shared.size();
+      if (!in_child) {
+        if (copy != nullptr) release_pages(copy, bytes);
+      } else if (copy == nullptr || mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                           shared.data()) == MAP_FAILED) {
+        vacate_pages(shared.data(), bytes);  // The child can still call exec.
+      }
+    }
+    copies_.clear();
+    for (ForkParty* party : parties_) party->unlock(in_child);
+    mutex_.unlock();
+  }
+
+ private:
+  struct Copy {
+    std::span<std::byte> shared;
+    std::byte* copy;
+  };
+
+  std::mutex mutex_;
+  std::set<ForkParty*> parties_;
+  std::optional<WriterStop> stop_;
+  std::vector<Copy> copies_;
+};
+
+// Never destroyed, since a static heap's destructor comes here.
+Forks& forks() {
+  const Uncaptured uncaptured;
+  static Forks& all = *new Forks;
+  return all;
+}
+
+// Handlers that are registered later run outside these, and so may still write to a heap.
+[[gnu::constructor(101)]] void register_fork_handlers() {
+  pthread_atfork([] { forks().prepare(); }, [] { forks().finish(false); },
+                 [] { forks().finish(true); });
+}
+
+}  // namespace
+
+void add_fork_party(ForkParty& party) { forks().add(party); }
+
+void remove_fork_party(ForkParty& party) { forks().remove(party); }
+
+}  // namespace tandem::detail
