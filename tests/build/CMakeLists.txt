@@ -26,6 +26,8 @@ if(TANDEM_BACKEND STREQUAL "host")
   tandem_refusal(visit-open-class OPEN_CLASS "must be final")
   tandem_refusal(visit-virtual-base VIRTUAL_BASE "not virtually")
   tandem_refusal(virtual-in-array VIRTUAL_IN_ARRAY "without virtual functions")
+  tandem_refusal(view-in-hashed-key VIEW_IN_HASHED_KEY "Use tandem::FixedString")
+  tandem_refusal(pointer-as-ordered-key POINTER_AS_ORDERED_KEY "Use tandem::FixedString")
 
   list(TRANSFORM compile REPLACE "/misuses.cpp$" /open_misuses.cpp)
   add_test(NAME includes-in-debug-mode COMMAND ${compile} -D_GLIBCXX_DEBUG COMMAND_EXPAND_LISTS)

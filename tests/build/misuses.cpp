@@ -1,7 +1,9 @@
 // Compiles as it is. Each macro turns one line into a misuse that the compiler must refuse.
 
 #include <tandem/array.hpp>
+#include <tandem/hash_map.hpp>
 #include <tandem/heap.hpp>
+#include <tandem/ordered_map.hpp>
 #include <tandem/visit.hpp>
 
 struct Plain {
@@ -41,6 +43,17 @@ int follow(const tandem::View& view, const Virtual* pointer) {
 }
 
 std::size_t count(const tandem::Device& device) { return tandem::Array<InArray>{device, 1}.size(); }
+
+#if defined(VIEW_IN_HASHED_KEY)
+struct Label {
+  std::string_view text;
+};
+bool knows(tandem::Heap& heap) { return tandem::HashMap<Label, int>{heap}.contains({"Ada"}); }
+#elif defined(POINTER_AS_ORDERED_KEY)
+bool knows(tandem::Heap& heap) {
+  return tandem::OrderedMap<const char*, int>{heap}.contains("Ada");
+}
+#endif
 
 // In a build for GPUs, this file would have to go through tandem_kernel_sources.
 #if defined(LAUNCH) || !defined(TANDEM_GPU_BACKEND)

@@ -9,17 +9,35 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace tandem {
+
+namespace detail {
+
+// Empty bases, by which cut_strings.hpp finds a string inside any type, and reads its capacity.
+struct StringMark {};
+template <std::size_t bit, bool is_set>
+struct CapacityMark {};
+
+using CapacityBits = std::make_index_sequence<10>;
+
+template <std::size_t capacity, class Bits = CapacityBits>
+struct MarksOfString;
+template <std::size_t capacity, std::size_t... bit>
+struct MarksOfString<capacity, std::index_sequence<bit...>>
+    : StringMark, CapacityMark<bit, (capacity >> bit) % 2 != 0>... {};
+
+}  // namespace detail
 
 /// A string of up to `capacity` characters, which it holds itself: a key for either map that
 /// compares by content, in the order of `std::string`. It points to nothing, so it means the same
 /// in a heap, in an `Array` and in a kernel's own variables.
 ///
 /// A longer string is cut, and remembers that. It then equals no whole string, so looking for it
-/// finds nothing; and a map refuses to store it.
+/// finds nothing; and a map refuses to store it, also inside a key or a value of another type.
 template <std::size_t capacity>
-class alignas(std::uint64_t) FixedString {
+class alignas(std::uint64_t) FixedString : detail::MarksOfString<capacity> {
   static_assert(capacity >= 1 && capacity <= 1022, "a FixedString holds 1 to 1022 characters");
 
  public:

@@ -2,8 +2,9 @@
 
 /// \file
 /// The default hash and equality of `HashMap`. They take a `std::pair` or a `std::tuple` element by
-/// element, and anything else by its bytes. So a `const char*` or a `std::string_view` is compared
-/// by its address: for a string's contents, use a `FixedString`.
+/// element, and anything else by its bytes. A key that only points to its contents, such as a
+/// `const char*` or a `std::string_view`, is a compile error in either map, unless the functors are
+/// your own: for strings, use a `FixedString`.
 ///
 /// A functor of your own, for either map, is trivially copyable, is marked `TANDEM_KERNEL`, gives
 /// the same answer on both sides and does not throw. If keys point into the map's heap, let it take
@@ -15,17 +16,23 @@
 ///       }
 ///     };
 
+#include <tandem/detail/containers/parts.hpp>
 #include <tandem/fixed_string.hpp>
 #include <tandem/kernel.hpp>
 #include <tandem/view.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 namespace tandem {
+
+template <class T>
+class ArrayView;
 
 namespace detail {
 
@@ -55,40 +62,32 @@ struct KeyWords {
   std::uint64_t at[(sizeof(T) + 7) / 8] = {};
 };
 
+template <class T, class... Types>
+inline constexpr bool is_one_of = (std::is_same_v<std::remove_cv_t<T>, Types> || ...);
+
+/// Whether it stands for characters or elements that lie elsewhere.
 template <class T>
-inline constexpr bool has_elements = false;
-template <class First, class Second>
-inline constexpr bool has_elements<std::pair<First, Second>> = true;
-template <class... Elements>
-inline constexpr bool has_elements<std::tuple<Elements...>> = true;
-
-/// Whether a pair or a tuple has a reference among its elements, or theirs.
+struct PointsToContents : std::bool_constant<std::ranges::enable_borrowed_range<T>> {};
 template <class T>
-inline constexpr bool holds_reference = std::is_reference_v<T>;
-template <class First, class Second>
-inline constexpr bool holds_reference<std::pair<First, Second>> =
-    holds_reference<First> || holds_reference<Second>;
-template <class... Elements>
-inline constexpr bool holds_reference<std::tuple<Elements...>> = (holds_reference<Elements> || ...);
+struct PointsToContents<T*>
+    : std::bool_constant<
+          is_one_of<T, char, signed char, unsigned char, wchar_t, char8_t, char16_t, char32_t>> {};
+template <class T>
+struct PointsToContents<ArrayView<T>> : std::true_type {};
+template <>
+struct PointsToContents<Text> : std::true_type {};
 
-template <std::size_t capacity>
-TANDEM_KERNEL bool is_cut(const FixedString<capacity>& string) {
-  return string.is_cut();
-}
-
-/// Whether it is a `FixedString` that was cut, or has one among its elements from `i` on.
-template <std::size_t i = 0, class T>
-TANDEM_KERNEL bool is_cut([[maybe_unused]] const T& object) {
-  if constexpr (has_elements<T>) {
-    if constexpr (i < std::tuple_size_v<T>) {
-      return detail::is_cut(std::get<i>(object)) || detail::is_cut<i + 1>(object);
-    }
-  }
-  return false;
+template <class Key>
+TANDEM_KERNEL constexpr void require_own_contents() {
+  static_assert(!has_part<PointsToContents, Key>(),
+                "this key only points to its contents, as a const char*, a string_view or a span "
+                "does, so a map cannot compare it by them. Use tandem::FixedString or std::array, "
+                "or give the map functors of your own. To compare addresses, use const void*");
 }
 
 template <class Key>
 TANDEM_KERNEL KeyWords<Key> identity_of(const Key& key) {
+  require_own_contents<Key>();
   if constexpr (std::is_same_v<Key, float> || std::is_same_v<Key, double>) {
     return KeyWords<Key>{key == 0 ? Key{} : key};
   } else {

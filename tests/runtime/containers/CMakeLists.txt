@@ -9,6 +9,7 @@ tandem_test(containers
     fifo_test.cpp
     heap_view_test.cpp
     history_test.cpp
+    key_parts_test.cpp
     key_types_test.cpp
     map_test.cpp
     ordered_map_test.cpp

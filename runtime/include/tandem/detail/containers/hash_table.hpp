@@ -93,7 +93,7 @@ struct HashTable {
       if constexpr (knows_zero && sizeof(Slot) <= 32) {
         for (unsigned i = 0; i < bucket_slots; ++i) {
           const Slot slot = *memory.at(table.slot(home.bucket, (home.slot + i) % bucket_slots));
-          if (Equal<Key>{}(slot.entry.key, zeroed<Key>())) break;
+          if (is_zero(slot.entry.key)) break;
           if (consult(map_.equality, memory.view(), slot.entry.key, key_)) {
             answer = {slot.entry, true};
             return true;
@@ -101,6 +101,14 @@ struct HashTable {
         }
       }
       return false;
+    }
+
+    TANDEM_KERNEL static bool is_zero(const Key& key) {
+      if constexpr (has_elements<Key>) {
+        return Equal<Key>{}(key, zeroed<Key>());
+      } else {
+        return KeyWords<Key>{key}.equals(KeyWords<Key>{zeroed<Key>()});
+      }
     }
 
     const HashTable& map_;

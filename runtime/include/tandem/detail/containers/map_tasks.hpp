@@ -3,6 +3,7 @@
 // What the two maps' algorithms have in common.
 
 #include <tandem/bulk.hpp>
+#include <tandem/detail/containers/cut_strings.hpp>
 #include <tandem/detail/containers/rounds.hpp>
 #include <tandem/entry.hpp>
 #include <tandem/keys.hpp>
@@ -105,6 +106,10 @@ struct Change {
 
   /// Whether an entry whose value is `old` must be written. One that need not be takes no lock.
   TANDEM_KERNEL bool alters([[maybe_unused]] const Value& old) const {
+    if constexpr (is_number<Value> && std::is_floating_point_v<Value>) {
+      // As in `std::fmin`. A NaN that came first would otherwise stay for ever.
+      if (__builtin_isnan(old)) return action != MapAction::insert;
+    }
     if constexpr (is_number<Value>) {
       if (operation == Operation::min) return value < old;
       if (operation == Operation::max) return old < value;

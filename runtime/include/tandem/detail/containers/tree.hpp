@@ -3,6 +3,7 @@
 // Finding one's way in the ordered map, and what its owner does.
 
 #include <tandem/detail/containers/bulk_stop.hpp>
+#include <tandem/detail/containers/key_order.hpp>
 #include <tandem/detail/containers/tree_build.hpp>
 #include <tandem/detail/containers/tree_read.hpp>
 #include <tandem/detail/containers/tree_write.hpp>
@@ -43,7 +44,7 @@ struct Tree {
   };
 
   TANDEM_KERNEL bool is_less(const Memory& memory, const Key& a, const Key& b) const {
-    return consult(less, memory.view(), a, b);
+    return comes_before(less, memory.view(), a, b);
   }
 
   /// Which child of an inner node holds `key`.
