@@ -109,8 +109,8 @@ class BasicMap {
       memory.store(&tally.net, 0, detail::Order::relaxed);
   }
 
-  /// Writes never invalidate an iterator. It meets each entry that is there throughout exactly
-  /// once, unless a hash map grows meanwhile.
+  /// An iterator meets each entry that is there throughout exactly once, whatever is written
+  /// meanwhile. But once a hash map has grown, advancing an older iterator throws `UsageError`.
   iterator begin() const { return iterator{*state_}; }
 
   /// Past the last entry.

@@ -208,6 +208,15 @@ DEVICE_TEST(Maps, KernelsMissNoEntryWhileTheCpuGrowsTheMap) {
   read_during_growth<WordOrderedMap>(device);
 }
 
+DEVICE_TEST(Maps, AnIteratorSaysThatItsHashMapHasGrown) {
+  Heap heap{device, Sharing::live};
+  WordHashMap map{heap};
+  map.insert(1, 1);
+  auto place = map.begin();
+  map.reserve(1000);
+  EXPECT_ERROR(UsageError, "has grown", ++place);
+}
+
 /// Steps a growth by hand, so that it can be left half done.
 class PausingHashMap : public WordHashMap {
  public:

@@ -25,6 +25,10 @@ class HashCursor : public Reading {
 
   TANDEM_KERNEL Step step(const Memory& memory) {
     const Table table = Table::of(memory, root_);
+    is_lost_ = has_found_ && table.buckets != buckets_;
+    if (is_lost_) return Step::done;
+    if (table.buckets != buckets_) passed_ = 0;
+    buckets_ = table.buckets;
     while (2 * top_bit_ < table.buckets) top_bit_ *= 2;
     answer.found = false;
     for (; passed_ < table.buckets; ++passed_, bucket_ = following(table, bucket_), slot_ = 0) {
@@ -36,10 +40,14 @@ class HashCursor : public Reading {
       answer = {memory.peek(table.slot(bucket_, first_lane(later))).entry, true};
       if (!memory.still(table.word(bucket_), word.bits)) return Step::blocked;
       slot_ = first_lane(later) + 1;
+      has_found_ = true;
       break;
     }
     return Step::done;
   }
+
+  /// Whether the table has grown since the first entry, which puts the entries in another order.
+  bool is_lost() const { return is_lost_; }
 
   std::uint64_t bucket() const { return bucket_; }
   std::uint64_t buckets_passed() const { return passed_; }
@@ -64,10 +72,13 @@ class HashCursor : public Reading {
   }
 
   const MapRoot* root_ = nullptr;
+  std::uint64_t buckets_ = 0;
   std::uint64_t bucket_ = 0;
   std::uint64_t passed_ = 0;
   std::uint64_t top_bit_ = 1;  ///< The highest that a bucket's number can have.
   unsigned slot_ = 0;
+  bool has_found_ = false;
+  bool is_lost_ = false;
 };
 
 }  // namespace tandem::detail

@@ -28,6 +28,7 @@ struct HashTable {
 
   /// Old tables add up to less than the new one, so under a lease they can wait for its end.
   static constexpr bool pins_when_lent = false;
+  static constexpr bool pins_traversals = false;
 
   MapRoot* root;
   Hasher hasher;
@@ -132,7 +133,14 @@ struct HashTable {
     return cursor;
   }
 
-  static void advance(const Memory& memory, Cursor& cursor) { run_alone(memory, cursor); }
+  static void advance(const Memory& memory, Cursor& cursor) {
+    run_alone(memory, cursor);
+    if (!cursor.is_lost()) return;
+    const Uncaptured uncaptured;
+    throw UsageError{
+        "cannot advance an iterator: its hash map has grown, so it would repeat or miss entries. "
+        "Call reserve() before the loop, or insert after it"};
+  }
 
   /// Fetches each operation's lines a few operations ahead. All at once, they would stall the core.
   template <class IntentAt, class Run>
