@@ -36,20 +36,41 @@ class OrderedMapView : public BasicMapView<detail::Tree<Key, Value, Less>> {
   TANDEM_KERNEL Status scan(const Key& from, const Key& to, const Visit& visit) const {
     const auto& route = this->route();
     if (!route.memory.admits(false, route.map.root)) return Status::failed;
-    detail::TreeScan<detail::Tree<Key, Value, Less>, Visit> task{route.map, from, to, visit};
-    for (;;) {
-      Status status = Status::ok;
+    if constexpr (Tree::pins_traversals) {
+      Status status = Status::stopped;
       detail::with_peers(route.map.root, [&](Wave wave) {
-        status = detail::run_rounds(route.memory, wave, task, route.read_rounds());
+        const detail::Pin pin{route.memory.link(), wave, !route.memory.is_settled()};
+        if (pin.protects()) status = traverse(from, to, visit);
       });
-      if (status != detail::busy) return detail::checked(route.memory, status);
-      const auto answer = route.ask(task.next).value;
-      if (!answer.found) return route.memory.view().stopped() ? Status::stopped : Status::ok;
-      if (!task.offer(route.memory, answer.entry)) return Status::ok;
+      return status;
+    } else {
+      return traverse(from, to, visit);
     }
   }
 
  private:
+  using Tree = detail::Tree<Key, Value, Less>;
+
+  template <class Visit>
+  TANDEM_KERNEL Status traverse(const Key& from, const Key& to, const Visit& visit) const {
+    const auto& route = this->route();
+    detail::TreePosition<Key> next{detail::to_raw(from), detail::Seek::not_less};
+    detail::TreeScan<Tree, Visit> task{route.map, next, &to, visit};
+    detail::Rounds rounds = route.read_rounds();
+    rounds.pin = rounds.pin && !Tree::pins_traversals;
+    for (;;) {
+      Status status = Status::ok;
+      detail::with_peers(route.map.root, [&](Wave wave) {
+        status = detail::run_rounds(route.memory, wave, task, rounds);
+      });
+      if (status != detail::busy) return detail::checked(route.memory, status);
+      const auto answer = route.ask(next.query()).value;
+      if (!answer.found) return route.memory.view().stopped() ? Status::stopped : Status::ok;
+      if (!task.offer(route.memory, detail::to_raw(answer.entry.key), answer.entry.value))
+        return Status::ok;
+    }
+  }
+
   TANDEM_KERNEL Found seek(const detail::Query<Key>& query) const {
     const auto answer = this->route().read(query);
     return answer.found ? Found{answer.entry} : Found{};
@@ -59,8 +80,8 @@ class OrderedMapView : public BasicMapView<detail::Tree<Key, Value, Less>> {
 /// A sorted map that CPU threads and kernels share: a B+tree whose memory follows the number of its
 /// entries. <tandem/keys.hpp> says what a comparison must do.
 ///
-/// An erased key can live on inside the tree, to divide its neighbours. So if the comparison
-/// follows keys as pointers, what they point to must last until the map is cleared or destroyed.
+/// The comparison may follow keys as pointers. Once a key is erased, what it points to can be
+/// freed; or retired, if others may be using the map meanwhile.
 ///
 /// `BasicMap` gives it `view`, `size`, `empty`, `clear`, `begin`, `end` and `contains`; `find`,
 /// `insert`, `assign`, `insert_or_assign`, `combine` and `erase`, each single and bulk; and

@@ -6,6 +6,7 @@ tandem_test(containers
     bulk_forms_test.cpp
     churn_test.cpp
     combine_test.cpp
+    erased_keys_test.cpp
     fifo_test.cpp
     heap_view_test.cpp
     history_test.cpp

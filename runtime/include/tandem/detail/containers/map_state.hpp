@@ -3,6 +3,7 @@
 #include <tandem/detail/containers/map_calls.hpp>
 
 #include <memory>
+#include <utility>
 
 namespace tandem::detail {
 
@@ -72,6 +73,14 @@ class MapState : public MapStorage<Structure> {
   MapRoute<Structure> own_ = route(this->heap.delegate());
 };
 
+/// A pin that may outlast its map.
+struct LastingPin {
+  explicit LastingPin(HeapHandle owner) : heap{std::move(owner)} {}
+
+  HeapHandle heap;
+  Pin pin{heap.delegate().link(), Wave{1}};
+};
+
 /// Yields copies of a map's entries.
 template <class Structure>
 class MapIterator {
@@ -84,15 +93,16 @@ class MapIterator {
 
   MapIterator() = default;
   explicit MapIterator(const MapState<Structure>& state)
-      : state_{&state}, cursor_{state.first()}, position_{cursor_.answer.found ? 1U : 0U} {}
+      : state_{&state}, pin_{pin_for(state)}, cursor_{state.first()} {
+    count_entry();
+  }
 
   reference operator*() const { return cursor_.answer.entry; }
   pointer operator->() const { return &**this; }
 
   MapIterator& operator++() {
     state_->map.advance(state_->heap.cpu(false), cursor_);
-    ++position_;
-    if (!cursor_.answer.found) position_ = 0;
+    count_entry();
     return *this;
   }
 
@@ -105,7 +115,19 @@ class MapIterator {
   bool operator==(const MapIterator& other) const { return position_ == other.position_; }
 
  private:
+  static std::shared_ptr<const LastingPin> pin_for(const MapState<Structure>& state) {
+    if (!Structure::pins_traversals) return nullptr;
+    const Uncaptured uncaptured;
+    return std::make_shared<const LastingPin>(state.heap);
+  }
+
+  void count_entry() {
+    position_ = cursor_.answer.found ? position_ + 1 : 0;
+    if (position_ == 0) pin_.reset();
+  }
+
   const MapState<Structure>* state_ = nullptr;
+  std::shared_ptr<const LastingPin> pin_;
   typename Structure::Cursor cursor_{};
   std::size_t position_ = 0;  ///< From 1; 0 is the end.
 };

@@ -22,7 +22,8 @@ struct MapRoot {
   };
   static constexpr unsigned tally_count = 32;
 
-  void* top = nullptr;  ///< The table, or the tree's root node.
+  void* top = nullptr;       ///< The table, or the tree's root node.
+  void* erasures = nullptr;  ///< The `ErasureLog` of a tree that needs one.
 
   alignas(64) std::uint64_t lock = 0;  ///< Of `top`, in a tree.
   std::uint64_t refusals = 0;          ///< How often the heap has had no room.

@@ -15,7 +15,7 @@ template <class Key, class Value>
 Node* build_tree(const HeapHandle& heap, const NodeLayout<Key, Value>& layout,
                  std::span<const Entry<Key, Value>> entries) {
   std::vector<Node*> nodes;
-  std::vector<const Key*> least_keys;
+  std::vector<const RawKey<Key>*> least_keys;
 
   // Shares `items` evenly among new nodes, and has `fill(node, first, count)` write each.
   const auto add_level = [&](bool is_leaf, std::size_t items, const auto& fill) {
@@ -39,14 +39,14 @@ Node* build_tree(const HeapHandle& heap, const NodeLayout<Key, Value>& layout,
         layout.keys(leaf)[i] = entries[first + i].key;
         layout.values(leaf)[i] = entries[first + i].value;
       }
-      return layout.keys(leaf);
+      return layout.raw_keys(leaf);
     });
     for (std::size_t level = 0; nodes.size() - level > 1;) {
       const std::size_t below = std::exchange(level, nodes.size());
       add_level(false, level - below, [&](Node* inner, std::size_t first, unsigned count) {
         for (unsigned i = 0; i < count; ++i) {
           layout.children(inner)[i] = nodes[below + first + i];
-          if (i != 0) layout.keys(inner)[i - 1] = *least_keys[below + first + i];
+          if (i != 0) layout.raw_keys(inner)[i - 1] = *least_keys[below + first + i];
         }
         return least_keys[below + first];
       });

@@ -6,12 +6,15 @@
 // being swapped for one of the same range. Splitting and merging write new nodes, and leave the old
 // ones locked for good. So a reader checks nothing on its way down, however stale its path: if the
 // leaf that it reaches is unlocked, it is the right one.
+//
+// tree_dividers.hpp has the exception: a tree whose comparison may read more than its keys.
 
 #include <tandem/detail/containers/map_tasks.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace tandem::detail {
 
@@ -30,6 +33,7 @@ struct NodeWord {
 
   TANDEM_KERNEL bool is_locked() const { return (bits & lock) != 0; }
   TANDEM_KERNEL bool is_leaf() const { return (bits & leaf) != 0; }
+  TANDEM_KERNEL bool has_odd_version() const { return (bits & version) != 0; }
   TANDEM_KERNEL unsigned count() const { return unsigned(bits % version / one_key); }
 };
 
@@ -38,6 +42,49 @@ struct NodeWord {
 struct Node {
   std::uint64_t word;
 };
+
+/// Which child a search took, and the word that it saw.
+struct Turn {
+  Node* node = nullptr;
+  NodeWord word{};
+  unsigned index = 0;
+};
+
+/// Where a key is in a leaf, or belongs. It holds if the leaf's word is still `word`.
+struct Spot {
+  Node* leaf = nullptr;
+  NodeWord word{};
+  unsigned index = 0;
+  bool found = false;
+};
+
+/// The entries of a leaf from `index` on, and the last turns that had a key beside them.
+struct Stretch : Spot {
+  Turn lower;  ///< The key before it begins the leaf's range.
+  Turn upper;  ///< The key after it begins the next leaf's.
+  Turn fork;   ///< The later of those.
+};
+
+template <class Key>
+struct [[gnu::may_alias]] alignas(Key) KeyBytes {
+  UnitOf<Key> at[sizeof(Key) / sizeof(UnitOf<Key>)];
+};
+
+/// A key whose copies keep its padding too, so that the same bytes mean the same entry.
+template <class Key>
+using RawKey = std::conditional_t<std::is_scalar_v<Key> && sizeof(Key) <= 8, Key, KeyBytes<Key>>;
+
+template <class Key>
+TANDEM_KERNEL RawKey<Key> to_raw(const Key& key) {
+  RawKey<Key> raw;
+  __builtin_memcpy(&raw, &key, sizeof(Key));
+  return raw;
+}
+
+template <class Key>
+TANDEM_KERNEL Key from_raw(const RawKey<Key>& raw) {
+  return from_bytes<Key>(raw);
+}
 
 template <class Key, class Value>
 class NodeLayout {
@@ -69,6 +116,9 @@ class NodeLayout {
   }
 
   TANDEM_KERNEL static Key* keys(Node* node) { return part<Key>(node, keys_end(0)); }
+  TANDEM_KERNEL static RawKey<Key>* raw_keys(Node* node) {
+    return part<RawKey<Key>>(node, keys_end(0));
+  }
   TANDEM_KERNEL Value* values(Node* node) const {
     return part<Value>(node, keys_end(leaf_capacity_));
   }
@@ -98,7 +148,8 @@ class NodeLayout {
   std::uint16_t inner_capacity_ = 0;
 };
 
-/// All but the lock of an inner node's word, and a leaf's flag, are fixed.
+/// The leaf flag is fixed. So is an inner node's count, unless its dividers change, when it can
+/// fall.
 TANDEM_KERNEL inline NodeWord shape_of(const Memory& memory, const Node* node) {
   return {memory.peek(&node->word)};
 }

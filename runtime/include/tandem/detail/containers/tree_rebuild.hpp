@@ -18,7 +18,7 @@ struct NodePath {
   std::uint64_t* link_lock = nullptr;
 };
 
-template <class Key, class Value>
+template <class Key, class Value, bool dividers_change>
 class Rebuild {
   using Layout = NodeLayout<Key, Value>;
 
@@ -32,21 +32,10 @@ class Rebuild {
     path_ = path;
     if (!lock(memory, path.link_lock)) return false;
     if (path.parent == nullptr || lock(memory, &path.parent->word)) {
-      // A node that can be locked is alive, and so is still where the path found it.
-      Node* left = path.node;
-      right_ = nullptr;
-      if (joins) {
-        path_.index -= path.index == 0 ? 0 : 1;
-        left = child(memory, layout, path.parent, path_.index);
-        right_ = child(memory, layout, path.parent, path_.index + 1);
-      }
-      if (lock(memory, &left->word)) {
-        if (!joins || lock(memory, &right_->word)) {
-          left_ = left;
-          return true;
-        }
-        unlock(memory, &left->word);
-      }
+      // A node that can be locked is alive. Only an unlinking can have moved it from its place.
+      if ((!dividers_change || still_leads(memory, layout, joins)) &&
+          lock_nodes(memory, layout, joins))
+        return true;
       if (path.parent != nullptr) unlock(memory, &path.parent->word);
     }
     unlock(memory, path.link_lock);
@@ -105,6 +94,30 @@ class Rebuild {
     return !seen.is_locked() && memory.replace(word, seen.bits, seen.bits | NodeWord::lock);
   }
 
+  TANDEM_KERNEL bool still_leads(const Memory& memory, const Layout& layout, bool joins) const {
+    if (path_.parent == nullptr) return true;
+    return memory.load(path_.link, Order::relaxed) == path_.parent &&
+           child(memory, layout, path_.parent, path_.index) == path_.node &&
+           (!joins || shape_of(memory, path_.parent).count() != 0);
+  }
+
+  TANDEM_KERNEL bool lock_nodes(const Memory& memory, const Layout& layout, bool joins) {
+    Node* left = path_.node;
+    right_ = nullptr;
+    if (joins) {
+      path_.index -= path_.index == 0 ? 0 : 1;
+      left = child(memory, layout, path_.parent, path_.index);
+      right_ = child(memory, layout, path_.parent, path_.index + 1);
+    }
+    if (!lock(memory, &left->word)) return false;
+    if (joins && !lock(memory, &right_->word)) {
+      unlock(memory, &left->word);
+      return false;
+    }
+    left_ = left;
+    return true;
+  }
+
   TANDEM_KERNEL static void unlock(const Memory& memory, std::uint64_t* word) {
     memory.store(word, memory.load(word, Order::relaxed) & ~NodeWord::lock, Order::release);
   }
@@ -126,11 +139,11 @@ class Rebuild {
     return left.count() + shape_of(memory, right_).count() + (left.is_leaf() ? 0 : 1);
   }
 
-  TANDEM_KERNEL Key key_at(const Memory& memory, NodeWord left, unsigned i) const {
-    if (i < left.count()) return memory.peek(Layout::keys(left_) + i);
-    if (left.is_leaf()) return memory.peek(Layout::keys(right_) + (i - left.count()));
-    if (i == left.count()) return memory.peek(Layout::keys(path_.parent) + path_.index);
-    return memory.peek(Layout::keys(right_) + (i - left.count() - 1));
+  TANDEM_KERNEL RawKey<Key> key_at(const Memory& memory, NodeWord left, unsigned i) const {
+    if (i < left.count()) return memory.peek(Layout::raw_keys(left_) + i);
+    if (left.is_leaf()) return memory.peek(Layout::raw_keys(right_) + (i - left.count()));
+    if (i == left.count()) return memory.peek(Layout::raw_keys(path_.parent) + path_.index);
+    return memory.peek(Layout::raw_keys(right_) + (i - left.count() - 1));
   }
 
   TANDEM_KERNEL void write_node(const Memory& memory, const Layout& layout, Node* node,
@@ -138,7 +151,7 @@ class Rebuild {
     const NodeWord left = shape_of(memory, left_);
     const unsigned count = left.count();
     for (unsigned i = first; i < last; ++i) {
-      *memory.at(Layout::keys(node) + (i - first)) = key_at(memory, left, i);
+      *memory.at(Layout::raw_keys(node) + (i - first)) = key_at(memory, left, i);
       if (!left.is_leaf()) continue;
       *memory.at(layout.values(node) + (i - first)) =
           memory.peek(i < count ? layout.values(left_) + i : layout.values(right_) + (i - count));
@@ -155,12 +168,12 @@ class Rebuild {
                                   Node* first, Node* second, unsigned divider) const {
     Node* const old = path_.parent;
     const unsigned old_count = old == nullptr ? 0 : shape_of(memory, old).count();
-    Key* const keys = memory.at(Layout::keys(node));
+    RawKey<Key>* const keys = memory.at(Layout::raw_keys(node));
     void** const children = memory.at(layout.children(node));
     unsigned count = 0;
     for (; count < path_.index; ++count) {
       children[count] = memory.peek(layout.children(old) + count);
-      keys[count] = memory.peek(Layout::keys(old) + count);
+      keys[count] = memory.peek(Layout::raw_keys(old) + count);
     }
     children[count] = first;
     if (second != nullptr) {
@@ -168,7 +181,7 @@ class Rebuild {
       children[++count] = second;
     }
     for (unsigned i = path_.index + (right_ == nullptr ? 0 : 1); i < old_count; ++i) {
-      keys[count] = memory.peek(Layout::keys(old) + i);
+      keys[count] = memory.peek(Layout::raw_keys(old) + i);
       children[++count] = memory.peek(layout.children(old) + i + 1);
     }
     *memory.at(&node->word) = NodeWord::of(false, count).bits;
