@@ -3,8 +3,12 @@
 #include <tandem/array.hpp>
 #include <tandem/stream.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <utility>
 
 namespace tandem {
@@ -17,47 +21,98 @@ enum class Carrier : std::uint8_t {
 
 namespace detail {
 
-bool is_worth_uploading(const Device& device, std::size_t size, std::size_t element_bytes);
+class Fence;
+
+/// The work that a device had been given at one moment. At first, none.
+class EarlierWork {
+ public:
+  void note(const Device& device);
+  bool has_ended();
+
+ private:
+  std::shared_ptr<Fence> fence_;
+};
+
+/// Below this, the calling thread copies the bytes in less time than it takes to queue a transfer
+/// and to wait for it.
+inline constexpr std::size_t least_sent_bytes = std::size_t{128} << 10;
+
 void require_upload_size(std::size_t size, std::size_t expected);
 void upload_async(Stream& stream, void* to, const void* from, std::size_t bytes, Carrier carrier);
 
 }  // namespace detail
 
-/// Sends a kernel's input to the card while the CPU does something else. Under 4 MiB, and on an
-/// APU, nothing is sent and kernels read the array in place. For one thread at a time.
+/// Copies a kernel's input to the card while the CPU does something else. It keeps two copies, or
+/// three, so that it never overwrites one that kernels may be reading. For one thread at a time.
 template <class T>
 class Upload {
  public:
   /// For arrays of `size` elements. Throws `OutOfMemory`.
-  Upload(const Device& device, std::size_t size)
-      : size_{size},
-        on_card_{device, detail::is_worth_uploading(device, size, sizeof(T)) ? size : 0},
-        stream_{device} {}
+  Upload(const Device& device, std::size_t size) : device_{device}, size_{size}, stream_{device} {
+    allocate(copies_[0]);
+    allocate(copies_[1]);
+  }
 
-  /// Kernels must be done with the last upload, and `from` must stay as it is until they are done
-  /// with this one. Throws `UsageError` if it has another size.
+  /// Begins to copy `from`, which must stay as it is until `wait` returns. Throws `UsageError` if
+  /// it has another size, or `OutOfMemory`.
   void start(const Array<T>& from, Carrier carrier = Carrier::kernel) {
     detail::require_upload_size(from.size(), size_);
-    is_sending_ = on_card_.size() != 0;
-    view_ = is_sending_ ? std::as_const(on_card_).view() : from.view();
-    if (!is_sending_) return;
-    detail::upload_async(stream_, on_card_.data(), from.data(), size_ * sizeof(T), carrier);
+    Copy& copy = next_copy();
+    if (copy.on_card) {
+      detail::upload_async(stream_, copy.on_card->data(), from.data(), size_ * sizeof(T), carrier);
+    } else {
+      std::copy(from.begin(), from.end(), copy.in_host->view().begin());
+    }
+    is_started_ = true;
   }
   void start(const Array<T>&&, Carrier = Carrier::kernel) = delete;
 
-  /// Blocks until the elements have arrived, and gives them for kernels to read. There are none
-  /// before the first `start`. Throws as `Stream::wait` does.
+  /// Blocks until the elements have arrived, and gives them for kernels to read. The view serves
+  /// all kernels that are launched before `wait` gives a newer one. It is empty before the first
+  /// `start`, and after a failure. Throws as `Stream::wait` does.
   ArrayView<const T> wait() {
-    if (std::exchange(is_sending_, false)) stream_.wait();
-    return view_;
+    if (!std::exchange(is_started_, false)) return view_;
+    view_ = {};
+    if (copies_[0].on_card) stream_.wait();
+    copies_[1].readers.note(device_);
+    std::swap(copies_[0], copies_[1]);
+    const Copy& arrived = copies_[1];
+    return view_ = arrived.on_card ? arrived.on_card->view() : arrived.in_host->view();
   }
 
  private:
+  struct Copy {
+    std::optional<Scratch<T>> on_card;
+    std::optional<Array<T>> in_host;
+    detail::EarlierWork readers;
+
+    bool is_free() { return (on_card || in_host) && readers.has_ended(); }
+  };
+
+  /// Any memory that it had goes back once the kernels so far have ended.
+  void allocate(Copy& copy) {
+    copy = {};
+    if (size_ < detail::least_sent_bytes / sizeof(T)) {
+      copy.in_host.emplace(device_, size_);
+    } else {
+      copy.on_card.emplace(device_, size_);
+    }
+  }
+
+  Copy& next_copy() {
+    if (!copies_[0].is_free()) {
+      std::swap(copies_[0], copies_[2]);
+      if (!copies_[0].is_free()) allocate(copies_[0]);
+    }
+    return copies_[0];
+  }
+
+  Device device_;
   std::size_t size_;
-  Scratch<T> on_card_;
+  std::array<Copy, 3> copies_;  ///< The next to be written, the one in `view_`, and a spare.
   Stream stream_;
   ArrayView<const T> view_;
-  bool is_sending_ = false;
+  bool is_started_ = false;
 };
 
 }  // namespace tandem

@@ -1,6 +1,9 @@
 #include <tandem/upload.hpp>
 
+#include <tandem/detail/access.hpp>
 #include <tandem/error.hpp>
+
+#include "device/runtime.hpp"
 
 #include <string>
 
@@ -16,9 +19,15 @@ struct UploadWord {
 
 }  // namespace
 
-bool is_worth_uploading(const Device& device, std::size_t size, std::size_t element_bytes) {
-  constexpr std::size_t least_bytes = std::size_t{4} << 20;
-  return !device.capabilities().integrated && size > (least_bytes - 1) / element_bytes;
+void EarlierWork::note(const Device& device) {
+  const Uncaptured uncaptured;
+  if (!fence_) fence_ = std::make_shared<Fence>();
+  *fence_ = Access::runtime(device)->streams().fence();
+}
+
+bool EarlierWork::has_ended() {
+  const Uncaptured uncaptured;
+  return !fence_ || fence_->passed();
 }
 
 void require_upload_size(std::size_t size, std::size_t expected) {

@@ -1,4 +1,5 @@
 #include <tandem/error.hpp>
+#include <tandem/signal.hpp>
 #include <tandem/upload.hpp>
 
 #include "support/devices.hpp"
@@ -22,8 +23,48 @@ DEVICE_TEST(Upload, DeliversEachArraysOwnElements) {
       const auto out = output.view();
       device.for_each(in.size(), [=] TANDEM_KERNEL(std::size_t i) { out[i] = in[i]; });
       EXPECT_TRUE(std::equal(input.begin(), input.end(), output.begin()));
-      EXPECT_EQ(in.data() != input.data(), size == many && !device.capabilities().integrated);
     }
+  }
+}
+
+DEVICE_TEST(Upload, IsACopyAtEverySize) {
+  for (const std::size_t size : {1U, 1U << 17}) {
+    tandem::Upload<int> upload{device, size};
+    tandem::Array<int> input{device, size};
+    input[0] = 1;
+    upload.start(input);
+    const auto in = upload.wait();
+    input[0] = 2;
+    upload.start(input);
+    tandem::Array<int> output{device, 1};
+    const auto out = output.view();
+    device.for_each(1, [=] TANDEM_KERNEL(std::size_t) { out[0] = in[0]; });
+    EXPECT_EQ(output[0], 1);
+  }
+}
+
+DEVICE_TEST(Upload, SparesWhatQueuedKernelsHaveYetToRead) {
+  for (const std::size_t size : {1U, 1U << 17}) {
+    tandem::Upload<int> upload{device, size};
+    tandem::Array<int> input{device, size};
+    tandem::Array<int> output{device, 6};
+    const auto out = output.view();
+    tandem::Signal gate{device, 0};
+    const auto signal = gate.view();
+    tandem::Stream stream{device};
+    const auto read_later = [&](int round) {
+      input[0] = round + 1;
+      upload.start(input, tandem::Carrier::copy_engine);
+      const auto in = upload.wait();
+      stream.for_each_async(1, [=] TANDEM_KERNEL(std::size_t) { out[round] = in[0]; });
+    };
+    read_later(0);  // A driver may load a kernel only while no other runs.
+    stream.for_each_async(
+        1, [=] TANDEM_KERNEL(std::size_t) { (void)signal.wait(tandem::Condition::equal, 1); });
+    for (int round = 1; round < 6; ++round) read_later(round);
+    gate.store(1);
+    stream.wait();
+    for (int round = 0; round < 6; ++round) EXPECT_EQ(output[round], round + 1);
   }
 }
 
