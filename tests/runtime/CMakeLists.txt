@@ -4,6 +4,7 @@ tandem_test(runtime
           memory/lease_test.cpp memory/mirror_test.cpp memory/sharing_test.cpp
           memory/snapshot_test.cpp)
 tandem_test(ordinary
+  SOURCES memory/new_scope_test.cpp
   KERNELS memory/allocate_in_test.cpp memory/transparent_test.cpp
   LIBRARIES tandem::operator_new)
 tandem_test(sync
@@ -30,6 +31,9 @@ tandem_test(device-model
 
 add_subdirectory(containers)
 add_subdirectory(std)
+if(TANDEM_BACKEND STREQUAL host AND NOT TANDEM_SANITIZE) # A sanitizer brings a `new` of its own.
+  add_subdirectory(plugin)
+endif()
 
 if(TANDEM_BACKEND STREQUAL hip)
   add_subdirectory(hsa)

@@ -8,27 +8,28 @@
 namespace tandem {
 
 /// While it lasts, every form of `new` on this thread uses a heap, so that unchanged code builds
-/// its structure there. Scopes nest. Link the CMake target `tandem::operator_new`, which replaces
-/// the global `new` and `delete`.
+/// its structure there. Of the scopes that a thread has begun, the latest that has not ended
+/// counts. They may end in any order, and on any thread. Link the CMake target
+/// `tandem::operator_new`, which replaces the global `new` and `delete`.
 ///
 /// Any thread may `delete` such a block, at any time. Under a lease that takes effect at its end,
 /// and `new` throws a `std::bad_alloc`, as it does when the heap is full. The heap's memory stays
 /// until its last such block is deleted, even after the `Heap` is gone.
 class AllocateIn {
  public:
-  /// Begins a scope. The heap may have any sharing.
+  /// Begins a scope. The heap may have any sharing. Throws `UsageError` if that `new` is not the
+  /// whole process's, as in a library that is loaded by `dlopen`.
   explicit AllocateIn(Heap& heap);
 
   /// Goes back to the ordinary `new`, within an outer scope.
-  explicit AllocateIn(std::nullptr_t) noexcept;
+  explicit AllocateIn(std::nullptr_t);
 
   ~AllocateIn();
   AllocateIn(const AllocateIn&) = delete;
   AllocateIn& operator=(const AllocateIn&) = delete;
 
  private:
-  detail::Captor* own_;
-  detail::Captor* outer_;
+  detail::NewScope* scope_;
 };
 
 }  // namespace tandem

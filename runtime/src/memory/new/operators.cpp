@@ -4,17 +4,19 @@
 #include <tandem/allocate_in.hpp>
 
 #include "memory/new/captor.hpp"
+#include "memory/new/new_scope.hpp"
+#include "memory/new/replacement_check.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <new>
-#include <utility>
 
 namespace {
 
 using tandem::detail::Captor;
-using tandem::detail::captor;
+using tandem::detail::new_scopes;
+using tandem::detail::NewScope;
 
 constexpr std::size_t plain_alignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
 
@@ -27,10 +29,9 @@ void* from_malloc(std::size_t bytes, std::size_t alignment) {
 /// `alignment` is 0 for a form that states none.
 [[gnu::noinline]] void* take_slowly(std::size_t bytes, std::size_t alignment) {
   bytes = std::max<std::size_t>(bytes, 1);
-  if (captor != nullptr) {
-    return captor->allocate(
-        bytes, alignment != 0 ? alignment : std::min(std::bit_floor(bytes), plain_alignment));
-  }
+  const std::size_t in_heap =
+      alignment != 0 ? alignment : std::min(std::bit_floor(bytes), plain_alignment);
+  if (void* block = NewScope::try_to_allocate(bytes, in_heap)) return block;
   for (;;) {
     if (void* block = from_malloc(bytes, alignment)) return block;
     const std::new_handler make_room = std::get_new_handler();
@@ -40,7 +41,7 @@ void* from_malloc(std::size_t bytes, std::size_t alignment) {
 }
 
 [[gnu::always_inline]] inline void* take(std::size_t bytes) {
-  void* const block = captor == nullptr ? std::malloc(bytes) : nullptr;
+  void* const block = new_scopes.innermost == nullptr ? std::malloc(bytes) : nullptr;
   return block != nullptr ? block : take_slowly(bytes, 0);
 }
 
@@ -98,15 +99,13 @@ void operator delete[](void* block, align_val_t, const nothrow_t&) noexcept { gi
 
 namespace tandem {
 
-AllocateIn::AllocateIn(Heap& heap)
-    : own_{&detail::Captor::hold(heap)}, outer_{std::exchange(detail::captor, own_)} {}
-
-AllocateIn::AllocateIn(std::nullptr_t) noexcept
-    : own_{nullptr}, outer_{std::exchange(detail::captor, nullptr)} {}
-
-AllocateIn::~AllocateIn() {
-  detail::captor = outer_;
-  if (own_ != nullptr) own_->let_go();
+AllocateIn::AllocateIn(Heap& heap) {
+  detail::require_new_is_replaced();
+  scope_ = NewScope::begin(&heap);
 }
+
+AllocateIn::AllocateIn(std::nullptr_t) : scope_{NewScope::begin(nullptr)} {}
+
+AllocateIn::~AllocateIn() { scope_->end(); }
 
 }  // namespace tandem

@@ -1,0 +1,72 @@
+#include "memory/new/new_scope.hpp"
+
+#include "memory/new/captor.hpp"
+
+#include <memory>
+#include <thread>
+#include <utility>
+
+namespace tandem::detail {
+
+NewScope* NewScope::begin(Heap* heap) {
+  struct ThreadExit {
+    ~ThreadExit() { unlist(true); }
+  };
+  thread_local const ThreadExit at_exit;
+  const Uncaptured uncaptured;
+  unlist(false);
+  std::unique_ptr<NewScope> scope{new NewScope};
+  if (heap != nullptr) scope->captor_ = &Captor::hold(*heap);
+  scope->outer_ = std::exchange(new_scopes.innermost, scope.get());
+  return scope.release();
+}
+
+void NewScope::end() noexcept {
+  // Acquire: pairs with the release that ends an allocation, which may be another thread's.
+  for (State seen = State::open;
+       !state_.compare_exchange_strong(seen, State::ended, std::memory_order_acquire);
+       seen = State::open) {
+    std::this_thread::yield();
+  }
+  if (captor_ != nullptr) captor_->let_go();
+  unlist(false);
+  release();
+}
+
+void* NewScope::try_to_allocate(std::size_t bytes, std::size_t alignment) {
+  for (NewScope* scope = nullptr;
+       (scope = new_scopes.innermost) != nullptr && scope->number_ > new_scopes.hidden;
+       unlist(false)) {
+    State seen = State::open;
+    // Acquire: keeps the use of the heap after this, and so before `end` lets go of it.
+    if (!scope->state_.compare_exchange_strong(seen, State::allocating,
+                                               std::memory_order_acquire)) {
+      if (seen == State::ended) continue;
+      break;  // It is this thread that is allocating, and the block is for the library.
+    }
+    struct Reopen {
+      std::atomic<State>& state;
+      ~Reopen() { state.store(State::open, std::memory_order_release); }
+    } const reopen{scope->state_};
+    ++scope->requests_;
+    return scope->captor_ != nullptr ? scope->captor_->allocate(bytes, alignment) : nullptr;
+  }
+  return nullptr;
+}
+
+void NewScope::unlist(bool open_ones_too) noexcept {
+  for (NewScope** link = &new_scopes.innermost; *link != nullptr;) {
+    if (open_ones_too || (*link)->state_.load(std::memory_order_relaxed) == State::ended) {
+      std::exchange(*link, (*link)->outer_)->release();
+    } else {
+      link = &(*link)->outer_;
+    }
+  }
+}
+
+void NewScope::release() noexcept {
+  // Acquire and release: the deletion comes after the other owner's last use.
+  if (owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+}
+
+}  // namespace tandem::detail
