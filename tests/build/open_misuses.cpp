@@ -58,6 +58,12 @@ bool use(const std::unordered_set<long double>& set) { return tandem::open(set).
 using Key = std::pair<std::string, int>;
 bool use(const std::set<Key>& set, const Key& key) { return tandem::open(set).contains(key); }
 
+#elif defined(VIEW_IN_KEY)
+using Key = std::pair<std::string_view, int>;
+bool use(const tandem::View& view, const std::set<Key>& set) {
+  return view.open(set).contains(Key{});
+}
+
 #elif defined(STRING_FUNCTOR)
 struct Shorter {
   bool operator()(const std::string&, const std::string&) const;

@@ -16,7 +16,7 @@
 ///       }
 ///     };
 
-#include <tandem/detail/containers/parts.hpp>
+#include <tandem/detail/parts.hpp>
 #include <tandem/fixed_string.hpp>
 #include <tandem/kernel.hpp>
 #include <tandem/view.hpp>

@@ -100,6 +100,10 @@ DEVICE_TEST(KeyParts, ACutStringIsRefusedInAnyValue) {
   expect_only_whole_stored<Named>(heap, {~Word{0}, {"", "7 chars"}}, {0, {"", "customer"}});
   expect_only_whole_stored<Hidden>(heap, {longest.c_str(), "7 chars"}, {"", "customer"});
   expect_only_whole_stored<Hidden>(heap, {"", ""}, {(longest + 'x').c_str(), ""});
+  Member<std::optional<Short>> emptied{0, "customer"};
+  const auto filled = emptied;
+  emptied.member.reset();
+  expect_only_whole_stored(heap, emptied, filled);
   using Choice = std::variant<Word, std::array<std::optional<Short>, 2>>;
   expect_only_whole_stored<Choice>(heap, ~Word{0},
                                    std::array<std::optional<Short>, 2>{{{}, "customer"}});

@@ -7,12 +7,13 @@
 // its member `T` out of the way exactly if `T` has that mark at that offset. The Itanium C++ ABI,
 // which all our compilers follow, lays this down.
 
-#include <tandem/detail/containers/parts.hpp>
+#include <tandem/detail/parts.hpp>
 #include <tandem/fixed_string.hpp>
 #include <tandem/kernel.hpp>
 
 #include <bit>
 #include <cstddef>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -67,6 +68,23 @@ constexpr std::size_t capacity_at(std::index_sequence<bit...>) {
   return ((std::size_t{clashes<T, CapacityMark<bit, true>, offset>} << bit) | ...);
 }
 
+/// The empty base that marks a `std::optional<String>`, whose value comes first.
+#if defined(__GLIBCXX__)
+template <class String>
+using OptionalMark = std::_Enable_copy_move<true, true, true, true, std::optional<String>>;
+
+template <class T>
+inline constexpr bool is_marked_optional = false;
+template <std::size_t capacity>
+inline constexpr bool is_marked_optional<std::optional<FixedString<capacity>>> = true;
+#else
+template <class String>
+struct OptionalMark {};
+
+template <class T>
+inline constexpr bool is_marked_optional = false;
+#endif
+
 template <std::size_t offset, std::size_t bytes, class T>
 TANDEM_KERNEL bool is_cut_within([[maybe_unused]] const T& object) {
   if constexpr (!holds_string<T, offset, bytes>()) {
@@ -77,14 +95,19 @@ TANDEM_KERNEL bool is_cut_within([[maybe_unused]] const T& object) {
   } else {
     using String = FixedString<capacity_at<T, offset>(CapacityBits{})>;
     const char* const first = reinterpret_cast<const char*>(__builtin_addressof(object));
-    return reinterpret_cast<const String*>(first + offset)->is_cut();
+    if constexpr (clashes<T, OptionalMark<String>, offset>) {
+      const auto& string = *reinterpret_cast<const std::optional<String>*>(first + offset);
+      return string.has_value() && string->is_cut();
+    } else {
+      return reinterpret_cast<const String*>(first + offset)->is_cut();
+    }
   }
 }
 
 /// Whether bytes that may be a string's may also be something else.
 template <class T>
 struct MayHoldString : std::bool_constant<(std::is_union_v<T> || is_optional<T> || is_variant<T>) &&
-                                          holds_string<T>()> {};
+                                          !is_marked_optional<T> && holds_string<T>()> {};
 
 /// Whether it is a `FixedString` that was cut, or holds one. `i` is the first element or
 /// alternative to look at.

@@ -3,6 +3,7 @@
 // How an opened map or set compares and hashes keys. The library's own functors are never called:
 // under nvcc, a call from one of them to host code would vanish without a word.
 
+#include <tandem/detail/parts.hpp>
 #include <tandem/detail/std/hashes.hpp>
 #include <tandem/detail/std/layout.hpp>
 #include <tandem/detail/std/reach.hpp>
@@ -37,6 +38,17 @@ concept TakesText =
     LibraryFunctor<Functor, std::equal_to, Key> || is_library_hash<Key, Functor> ||
     Takes<Functor, Text> || Takes<Functor, std::string_view>;
 
+template <class T>
+using IsTextView =
+    std::bool_constant<std::is_same_v<T, std::string_view> || std::is_same_v<T, Text>>;
+
+/// Whether `Functor` is the library's, and would follow a pointer to characters within a `Key`.
+template <class Functor, class Key>
+concept FollowsInnerText =
+    (LibraryFunctor<Functor, std::less, Key> || LibraryFunctor<Functor, std::greater, Key> ||
+     LibraryFunctor<Functor, std::equal_to, Key>) &&
+    !is_string<Key> && has_part<IsTextView, Key>();
+
 /// Puts the two keys of a comparison into the form that a container's `Functors` are given: strings
 /// as `Text` if they can take that, and anything else as it is.
 template <class Reach, class Key, class... Functors>
@@ -46,6 +58,11 @@ struct KeyForm {
   static_assert(is_text || !is_string<Key> || !Reach::has_view,
                 "through a view, a functor cannot follow a string's pointer. Let it take "
                 "std::string_view or tandem::Text");
+
+  static_assert(
+      !Reach::has_view || !(FollowsInnerText<Functors, Key> || ...),
+      "through a view, this key's operators would follow the CPU's pointer in its "
+      "string_view. Use tandem::FixedString there, or tandem::open in a transparent heap");
 
   /// What holds a key that is looked up, converted as the container itself would convert it.
   template <class Given>
