@@ -55,11 +55,18 @@ struct InitialiserWithout {
     requires(!has_part<Trait, Member>())
   operator Member() const;
 
+  // Past a deleted one, clang goes on to the member's own first member. nvcc stops at a private
+  // one.
+#if defined(__clang__)
  private:
-  // If it were deleted, clang would go on to initialise the member's own first member.
   template <class Member>
     requires(has_part<Trait, Member>())
   operator Member() const;
+#else
+  template <class Member>
+    requires(has_part<Trait, Member>())
+  operator Member() const = delete;
+#endif
 };
 
 struct AnyInitialiser {
