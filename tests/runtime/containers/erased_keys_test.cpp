@@ -6,6 +6,8 @@
 #include "runtime/containers/support.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <set>
@@ -199,6 +201,40 @@ WAVE_TEST(ErasedKeys, AKernelsScanMayEraseWhatItMeets) {
   });
   EXPECT_EQ(fixture.map.size(), count / 4 + 1);
   fixture.expect_the_living();
+}
+
+/// Runs another operation in the middle of one, as a second thread might.
+struct Interruption {
+  int comparisons_left = 0;
+  std::function<void()> action;
+};
+
+struct InterruptedLess {
+  Interruption* interruption;
+
+  TANDEM_KERNEL bool operator()(Word a, Word b) const {
+#if !defined(TANDEM_DETAIL_GPU_CODE)
+    if (--interruption->comparisons_left == 0) interruption->action();
+#endif
+    return a < b;
+  }
+};
+
+TEST(ErasedKeysOnTheCpu, AnInsertionNoticesThatADividerHasMovedBehindIt) {
+  using Value = std::array<Word, 8>;
+  constexpr Word end = 800;
+  Heap heap{Device::open("host"), Sharing::live};
+  Interruption interruption;
+  for (int comparisons = 1; comparisons < 12; ++comparisons) {
+    OrderedMap<Word, Value, InterruptedLess> map{heap, {&interruption}};
+    for (Word key = 0; key < end; key += 2) map.insert(key, {});
+    for (Word key = 0; key < end; key += 2) {
+      interruption = {comparisons, [&] { map.erase(key); }};
+      map.insert(key + 1, {});
+      interruption = {};
+      ASSERT_TRUE(map.contains(key + 1));
+    }
+  }
 }
 
 /// Replaces the item of a rank that only the caller changes. Freed items are soon used for other
