@@ -6,9 +6,11 @@ tandem_test(containers
     bulk_forms_test.cpp
     churn_test.cpp
     combine_test.cpp
+    erased_keys_test.cpp
     fifo_test.cpp
     heap_view_test.cpp
     history_test.cpp
+    key_parts_test.cpp
     key_types_test.cpp
     map_test.cpp
     ordered_map_test.cpp

@@ -28,6 +28,7 @@ struct HashTable {
 
   /// Old tables add up to less than the new one, so under a lease they can wait for its end.
   static constexpr bool pins_when_lent = false;
+  static constexpr bool pins_traversals = false;
 
   MapRoot* root;
   Hasher hasher;
@@ -93,7 +94,7 @@ struct HashTable {
       if constexpr (knows_zero && sizeof(Slot) <= 32) {
         for (unsigned i = 0; i < bucket_slots; ++i) {
           const Slot slot = *memory.at(table.slot(home.bucket, (home.slot + i) % bucket_slots));
-          if (Equal<Key>{}(slot.entry.key, zeroed<Key>())) break;
+          if (is_zero(slot.entry.key)) break;
           if (consult(map_.equality, memory.view(), slot.entry.key, key_)) {
             answer = {slot.entry, true};
             return true;
@@ -101,6 +102,14 @@ struct HashTable {
         }
       }
       return false;
+    }
+
+    TANDEM_KERNEL static bool is_zero(const Key& key) {
+      if constexpr (has_elements<Key>) {
+        return Equal<Key>{}(key, zeroed<Key>());
+      } else {
+        return KeyWords<Key>{key}.equals(KeyWords<Key>{zeroed<Key>()});
+      }
     }
 
     const HashTable& map_;
@@ -124,7 +133,14 @@ struct HashTable {
     return cursor;
   }
 
-  static void advance(const Memory& memory, Cursor& cursor) { run_alone(memory, cursor); }
+  static void advance(const Memory& memory, Cursor& cursor) {
+    run_alone(memory, cursor);
+    if (!cursor.is_lost()) return;
+    const Uncaptured uncaptured;
+    throw UsageError{
+        "cannot advance an iterator: its hash map has grown, so it would repeat or miss entries. "
+        "Call reserve() before the loop, or insert after it"};
+  }
 
   /// Fetches each operation's lines a few operations ahead. All at once, they would stall the core.
   template <class IntentAt, class Run>

@@ -3,6 +3,7 @@
 // What the two maps' algorithms have in common.
 
 #include <tandem/bulk.hpp>
+#include <tandem/detail/containers/cut_strings.hpp>
 #include <tandem/detail/containers/rounds.hpp>
 #include <tandem/entry.hpp>
 #include <tandem/keys.hpp>
@@ -21,7 +22,8 @@ struct MapRoot {
   };
   static constexpr unsigned tally_count = 32;
 
-  void* top = nullptr;  ///< The table, or the tree's root node.
+  void* top = nullptr;       ///< The table, or the tree's root node.
+  void* erasures = nullptr;  ///< The `ErasureLog` of a tree that needs one.
 
   alignas(64) std::uint64_t lock = 0;  ///< Of `top`, in a tree.
   std::uint64_t refusals = 0;          ///< How often the heap has had no room.
@@ -105,6 +107,10 @@ struct Change {
 
   /// Whether an entry whose value is `old` must be written. One that need not be takes no lock.
   TANDEM_KERNEL bool alters([[maybe_unused]] const Value& old) const {
+    if constexpr (is_number<Value> && std::is_floating_point_v<Value>) {
+      // As in `std::fmin`. A NaN that came first would otherwise stay for ever.
+      if (__builtin_isnan(old)) return action != MapAction::insert;
+    }
     if constexpr (is_number<Value>) {
       if (operation == Operation::min) return value < old;
       if (operation == Operation::max) return old < value;
