@@ -1,5 +1,6 @@
 #include "device/failures.hpp"
 
+#include <tandem/detail/platform/uncaptured.hpp>
 #include <tandem/error.hpp>
 
 #include "platform/pages.hpp"
