@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Runs an nvcc command that compiles one file, and fails if nvcc deleted a call that a kernel can
-# reach: check_kernels.sh NVCC ARGUMENT...
+# Runs an nvcc command that compiles one file, and fails if a kernel in it can reach code or a
+# variable that only the CPU has: check_kernels.sh NVCC ARGUMENT...
 #
-# nvcc turns a call from device code to a host function into a call to null, and its optimiser then
-# removes the path that leads there. So this compiles the file once more, to unoptimised PTX.
+# nvcc puts null in place of the address of either, and its optimiser then removes the path that
+# leads there. So this compiles the file once more, to unoptimised PTX, for kernel_check/ to read.
 set -euo pipefail
 
 "$@"
 
 again=()
 output=
+relocatable=0
 # PTX is for one architecture: the last one named, or else one that every supported nvcc knows.
 architecture=90
 note_architecture() {
@@ -25,13 +26,15 @@ while (($# > 0)); do
     -c | --compile | -ptx | --ptx | -cubin | --cubin | -fatbin | --fatbin | -dlto) ;;
     -keep | --keep | -save-temps | --save-temps) ;;
     -MD | -MMD | -MP | -G | --device-debug | -lineinfo | --generate-line-info) ;;
-    -dc | --device-c) again+=(-rdc=true) ;;
+    -dc | --device-c | -rdc=true | --relocatable-device-code=true) relocatable=1 ;;
+    -rdc | --relocatable-device-code) if [[ $2 == true ]]; then relocatable=1; fi && shift ;;
     # What follows these is another program's option.
     -Xcompiler | --compiler-options | -Xptxas | --ptxas-options) again+=("$1" "$2") && shift ;;
     *) again+=("$1") ;;
   esac
   shift
 done
+((!relocatable)) || again+=(-rdc=true)
 
 work=$(mktemp -d)
 passed=false
@@ -40,15 +43,15 @@ trap 'rm -rf "$work"; $passed || rm -f -- "$output"' EXIT
 
 if ! "${again[@]}" -w -G -ptx "-arch=compute_$architecture" -o "$work/ptx" >"$work/log" 2>&1; then
   cat "$work/log" >&2
-  echo "Tandem cannot look for deleted calls, since this file does not compile with -G." \
+  echo "Tandem cannot check the kernels of this file, since it does not compile with -G." \
     "Set TANDEM_CHECK_KERNELS to OFF to go without that check." >&2
   exit 1
 fi
 
-if ! LC_ALL=C awk -f "$(dirname "$0")/deleted_calls.awk" "$work/ptx" >"$work/report"; then
+programs=()
+for program in "$(dirname "$0")"/kernel_check/*.awk; do programs+=(-f "$program"); done
+if ! LC_ALL=C awk -v relocatable=$relocatable "${programs[@]}" "$work/ptx" >"$work/report"; then
   { c++filt --no-params <"$work/report" 2>/dev/null || cat "$work/report"; } >&2
-  echo "A kernel can call only functions that are TANDEM_KERNEL or constexpr, at every depth." \
-    "Mark the function called, or keep the call from the GPU with #ifndef __CUDA_ARCH__." >&2
   exit 1
 fi
 passed=true

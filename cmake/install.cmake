@@ -37,9 +37,10 @@ configure_file(cmake/tandem-config.cmake.in package/tandem-config.cmake @ONLY)
 write_basic_package_version_file(package/tandem-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(EXPORT tandem-targets NAMESPACE tandem:: DESTINATION ${package_dir})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ cmake/hip_root DESTINATION ${package_dir})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ cmake/hip_root cmake/kernel_check
+        DESTINATION ${package_dir})
 install(FILES cmake/kernel_sources.cmake cmake/find_rocm.cmake cmake/use_rocm.cmake
-              cmake/deleted_calls.awk DESTINATION ${package_dir})
+        DESTINATION ${package_dir})
 install(PROGRAMS cmake/check_kernels.sh DESTINATION ${package_dir})
 
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -7,7 +7,7 @@ set_property(GLOBAL PROPERTY TANDEM_CMAKE_DIR ${CMAKE_CURRENT_LIST_DIR})
 
 include(${CMAKE_CURRENT_LIST_DIR}/use_rocm.cmake)
 
-option(TANDEM_CHECK_KERNELS "Fail where nvcc deletes a call that a kernel can reach" ON)
+option(TANDEM_CHECK_KERNELS "Under nvcc, fail where a kernel reaches what only the CPU has" ON)
 
 # Sets the architectures to those of the installed library, or else to those of the GPUs present,
 # or to a common one if there is none.

@@ -12,8 +12,9 @@ option(TANDEM_TESTS_WITHOUT_GPU "Of a GPU build's tests, build only what a host 
 function(tandem_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS;LIBRARIES")
   add_executable(test-${name} ${arg_SOURCES})
-  if(TANDEM_TESTS_WITHOUT_GPU)
-    set(TANDEM_CHECK_KERNELS OFF) # A deleted call matters only in a kernel that runs.
+  # The check matters only for a kernel that runs. These two show that it accepts others' code.
+  if(TANDEM_TESTS_WITHOUT_GPU AND NOT name MATCHES "^(thrust|visit)$")
+    set(TANDEM_CHECK_KERNELS OFF)
   endif()
   if(arg_KERNELS)
     tandem_kernel_sources(test-${name} ${arg_KERNELS})

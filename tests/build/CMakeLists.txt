@@ -67,8 +67,9 @@ if(TANDEM_BACKEND STREQUAL "cuda")
                    --expt-relaxed-constexpr -I${PROJECT_SOURCE_DIR}/runtime/include ${tbb_includes}
                    ${CMAKE_CURRENT_SOURCE_DIR}/views_in_calls.cpp -o views_in_calls.ptx
            COMMAND_EXPAND_LISTS)
-  add_test(NAME deleted-calls
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_deleted_calls.sh ${CMAKE_CUDA_COMPILER} ${flags})
+  add_test(NAME kernel-check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernel_check/check_refusals.sh
+                                     ${CMAKE_CUDA_COMPILER} ${flags})
+  set_tests_properties(kernel-check PROPERTIES COST 1) # The longest, so it starts first.
 else()
   separate_arguments(flags UNIX_COMMAND "${CMAKE_HIP_FLAGS}")
   # Without the device libraries, any clang can compile for any GPU.

@@ -1,4 +1,4 @@
-// Compiles as it is. With DELETED, kernels reach the calls that are marked "deleted", and the
+// Compiles as it is. With FAULTY, kernels reach the calls that are marked "refused", and the
 // build's check must name those lines and no others.
 
 #include <tandem/kernel.hpp>
@@ -64,20 +64,20 @@ __global__ void traps_visit(int* out,
 }
 }
 
-#if defined(DELETED)
+#if defined(FAULTY)
 
 constexpr int directly(int value) {
-  return value > 0 ? on_the_host(value) : 0;  // deleted
+  return value > 0 ? on_the_host(value) : 0;  // refused: deletes
 }
 
 constexpr void at_run_time(int value) {
-  if (!std::is_constant_evaluated()) on_the_host(value);  // deleted
+  if (!std::is_constant_evaluated()) on_the_host(value);  // refused: deletes
 }
 
 constexpr int in_a_later_round(int rounds) {
   bool first = true;
   for (int i = 0; i < rounds; ++i) {
-    if (!first) return on_the_host(i);  // deleted
+    if (!first) return on_the_host(i);  // refused: deletes
     first = false;
   }
   return 0;
@@ -88,18 +88,18 @@ constexpr int in_a_switch(int value) {
     case 0:
       return 7;
     case 1:
-      return on_the_host(1);  // deleted
+      return on_the_host(1);  // refused: deletes
     default:
       return 9;
   }
 }
 
 constexpr int under_recursion(int depth) {
-  return depth > 0 ? under_recursion(depth - 1) + 1 : on_the_host(0);  // deleted
+  return depth > 0 ? under_recursion(depth - 1) + 1 : on_the_host(0);  // refused: deletes
 }
 
 constexpr int in_a_table(int value) {
-  return value > 0 ? on_the_host(value) : 1;  // deleted
+  return value > 0 ? on_the_host(value) : 1;  // refused: deletes
 }
 TANDEM_KERNEL int table_entry(int value) { return in_a_table(value); }
 __device__ int (*table[])(int) = {twice, table_entry};
