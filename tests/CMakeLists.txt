@@ -7,10 +7,11 @@ endif()
 
 option(TANDEM_TESTS_WITHOUT_GPU "Of a GPU build's tests, build only what a host build cannot show" OFF)
 
-# tandem_test(NAME [SOURCES file...] [KERNELS file...] [LIBRARIES target...]) makes the program
-# test-NAME. KERNELS are the sources that hold kernels.
+# tandem_test(NAME [SOURCES file...] [KERNELS file...] [LIBRARIES target...] [SHARDS count]) makes
+# the program test-NAME. KERNELS are the sources that hold kernels. With SHARDS, CTest runs it as
+# that many tests, NAME-1 and so on, which start before the others.
 function(tandem_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;KERNELS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" SHARDS "SOURCES;KERNELS;LIBRARIES")
   add_executable(test-${name} ${arg_SOURCES})
   # The check matters only for a kernel that runs. These two show that it accepts others' code.
   if(TANDEM_TESTS_WITHOUT_GPU AND NOT name MATCHES "^(thrust|visit)$")
@@ -20,7 +21,16 @@ function(tandem_test name)
     tandem_kernel_sources(test-${name} ${arg_KERNELS})
   endif()
   target_link_libraries(test-${name} PRIVATE tandem_testing ${arg_LIBRARIES})
-  add_test(NAME ${name} COMMAND test-${name} --gtest_brief=1)
+  if(NOT arg_SHARDS)
+    add_test(NAME ${name} COMMAND test-${name} --gtest_brief=1)
+    return()
+  endif()
+  foreach(shard RANGE 1 ${arg_SHARDS})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}-${shard} COMMAND test-${name} --gtest_brief=1)
+    set_tests_properties(${name}-${shard} PROPERTIES COST 1
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${arg_SHARDS};GTEST_SHARD_INDEX=${index}")
+  endforeach()
 endfunction()
 
 add_subdirectory(support)

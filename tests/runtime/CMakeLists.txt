@@ -1,4 +1,4 @@
-tandem_test(runtime
+tandem_test(runtime SHARDS 4
   SOURCES device/discovery_test.cpp memory/heap_test.cpp
   KERNELS device/launch_test.cpp device/link_costs_test.cpp memory/footprint_test.cpp
           memory/lease_test.cpp memory/mirror_test.cpp memory/sharing_test.cpp
@@ -6,7 +6,7 @@ tandem_test(runtime
 tandem_test(ordinary
   KERNELS memory/allocate_in_test.cpp memory/transparent_test.cpp
   LIBRARIES tandem::operator_new)
-tandem_test(sync
+tandem_test(sync SHARDS 2
   KERNELS sync/atomic_test.cpp sync/callback_test.cpp sync/deadline_test.cpp sync/hang_test.cpp
           sync/litmus_test.cpp sync/owners_test.cpp sync/queue_test.cpp)
 tandem_test(tuning

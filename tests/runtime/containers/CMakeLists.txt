@@ -1,4 +1,4 @@
-tandem_test(containers
+tandem_test(containers SHARDS 4
   SOURCES
     linearizability.cpp
     map_cost_test.cpp
@@ -15,4 +15,3 @@ tandem_test(containers
     random_stop_test.cpp
     stop_test.cpp
 )
-set_tests_properties(containers PROPERTIES COST 1) # The longest, so it starts first.
