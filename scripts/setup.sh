@@ -76,7 +76,9 @@ install_for() {
 }
 
 preset_for_this_machine() {
-  if [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; then
+  if [[ -n ${TANDEM_PRESET:-} ]]; then
+    echo "$TANDEM_PRESET"
+  elif [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; then
     echo cuda
   elif [[ -e /dev/kfd ]] &&
     grep -qs '^simd_count [1-9]' /sys/class/kfd/kfd/topology/nodes/*/properties; then

@@ -6,7 +6,7 @@ tandem_test(bench
   LIBRARIES tandem_harness tandem_text nlohmann_json::nlohmann_json)
 target_compile_definitions(test-bench PRIVATE TANDEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# For clang-tidy. It is check_packages.sh that builds the example, as a user would.
+# For clang-tidy. It is check_installed.sh that builds the example, as a user would.
 add_executable(own-benchmark EXCLUDE_FROM_ALL)
 tandem_kernel_sources(own-benchmark ${PROJECT_SOURCE_DIR}/examples/own_benchmark/ledger.cpp)
 target_link_libraries(own-benchmark PRIVATE tandem::bench)

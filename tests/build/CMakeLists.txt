@@ -1,5 +1,5 @@
 # Tests of Tandem as a user meets it: the manual, and what the compiler makes of the
-# headers. check_packages.sh is CI's to run.
+# headers. The checks in package/ are CI's to run.
 
 add_subdirectory(manual)
 

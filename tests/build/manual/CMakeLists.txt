@@ -1,4 +1,4 @@
-# Compiles the manual's C++ blocks that are not whole programs; check_packages.sh runs the others.
+# Compiles the manual's C++ blocks that are not whole programs; check_installed.sh runs the others.
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(sources library_fragments.cpp example_fragments.cpp)

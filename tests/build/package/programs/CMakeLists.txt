@@ -1,14 +1,7 @@
-# A user's project, which declares only CXX. Each .cpp file beside this one becomes a program.
+# A user's project, in which each .cpp file beside this one becomes a program.
 cmake_minimum_required(VERSION 3.25)
-project(consumer LANGUAGES CXX)
-
-if(FROM_GIT)
-  include(FetchContent)
-  FetchContent_Declare(tandem GIT_REPOSITORY ${FROM_GIT} GIT_TAG ${GIT_TAG})
-  FetchContent_MakeAvailable(tandem)
-else()
-  find_package(tandem 0.1 REQUIRED) # What was written for the first release still builds.
-endif()
+project(programs LANGUAGES CXX)
+find_package(tandem REQUIRED)
 
 file(GLOB sources *.cpp)
 foreach(source IN LISTS sources)
