@@ -7,9 +7,12 @@ add_library(tandem STATIC
   src/platform/malloc_ranges.cpp
   src/platform/owned.cpp
   src/platform/pages.cpp
+  src/platform/pinned_pages.cpp
   src/platform/remote_fence.cpp
+  src/platform/userfaultfd.cpp
   src/platform/virtual_tables.cpp
   src/platform/write_watch.cpp
+  src/platform/write_witness.cpp
   src/platform/writer_stop.cpp
   src/model/architectures.cpp
   src/model/chooser.cpp

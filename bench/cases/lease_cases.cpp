@@ -35,7 +35,7 @@ struct LinkedHeap {
   static constexpr std::uint32_t stride = 0x9e3779b1;
 
   explicit LinkedHeap(const Context& context)
-      : heap{context.device},
+      : heap{context.device, tandem::Sharing::phased},
         stream{context.device},
         links{heap.make_array<std::uint32_t>(context.pick(1 << 16, 1 << 25))},
         ends{context.device, links.size() / 32} {}

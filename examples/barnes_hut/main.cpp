@@ -170,7 +170,7 @@ bool agrees(const tandem::Array<Body*>& bodies, const tandem::Array<Vec>& accele
 
 bool simulate(std::size_t count, int steps) {
   const auto gpu = tandem::Device::best();
-  tandem::Heap heap{gpu, {.track_writes = true, .check = true}};
+  tandem::Heap heap{gpu, {.sharing = tandem::Sharing::phased, .track_writes = true, .check = true}};
   // Pushing is a write, so the queue cannot be in the heap that is lent read-only.
   tandem::Heap live{gpu, tandem::Sharing::live};
   tandem::Fifo<Contact> queue{live, 16 * count};

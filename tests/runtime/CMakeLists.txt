@@ -7,6 +7,9 @@ tandem_test(ordinary
   SOURCES memory/new_scope_test.cpp
   KERNELS memory/allocate_in_test.cpp memory/transparent_test.cpp
   LIBRARIES tandem::operator_new)
+tandem_test(defaults SHARDS 2
+  KERNELS memory/both_sides_test.cpp memory/lifetime_test.cpp memory/no_lease_test.cpp
+  LIBRARIES tandem::operator_new)
 tandem_test(sync SHARDS 2
   KERNELS sync/atomic_test.cpp sync/callback_test.cpp sync/deadline_test.cpp sync/hang_test.cpp
           sync/litmus_test.cpp sync/owners_test.cpp sync/queue_test.cpp)

@@ -234,7 +234,8 @@ void insert_on_card(Fixture<Hashed>& fixture, Trial& trial) {
 /// A tracked heap's mirror catches up between repetitions, and is then what the audit reads.
 template <bool is_tracked>
 void write_on_cpu(Fixture<Hashed>& fixture, Trial& trial) {
-  tandem::Heap heap{fixture.device, is_tracked ? phased : tandem::MemoryOptions{}};
+  tandem::Heap heap{fixture.device,
+                    {.sharing = tandem::Sharing::phased, .track_writes = is_tracked}};
   Hashed map = fixture.build(heap);
   if (is_tracked) heap.lend(tandem::read_only).end();
   const std::size_t size = fixture.work.size();

@@ -12,9 +12,8 @@ namespace tandem {
 /// counts. They may end in any order, and on any thread. Link the CMake target
 /// `tandem::operator_new`, which replaces the global `new` and `delete`.
 ///
-/// Any thread may `delete` such a block, at any time. Under a lease that takes effect at its end,
-/// and `new` throws a `std::bad_alloc`, as it does when the heap is full. The heap's memory stays
-/// until its last such block is deleted, even after the `Heap` is gone.
+/// Any thread may `delete` such a block, at any time. It outlives the `Heap`, on its own pages.
+/// `new` throws a `std::bad_alloc` when the heap is full, or is phased and lent.
 class AllocateIn {
  public:
   /// Begins a scope. The heap may have any sharing. Throws `UsageError` if that `new` is not the

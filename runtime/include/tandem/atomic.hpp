@@ -20,7 +20,7 @@ struct AtomicBinding {
   T* word;       ///< The caller's address for the word,
   T* host_word;  ///< and the CPU's.
   Link link;
-  Marks marks;  ///< Where a write sets the word's own two, if anywhere.
+  Marks marks;                  ///< Where a write sets the word's own two, if anywhere.
   Fault refusal = Fault::none;  ///< Why writes are refused, if they are.
 };
 

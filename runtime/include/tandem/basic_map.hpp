@@ -19,7 +19,8 @@ namespace tandem {
 /// `Heap`, whose sharing it follows. Keys and values are copied in and out; no reference to them is
 /// given.
 ///
-/// Every member but `clear` is thread-safe, and in a live heap may also overlap kernels. Those that
+/// Every member but `clear` is thread-safe, and in a live heap may also overlap kernels. In a
+/// transparent one, calls and the kernels that hold a view of any container take turns. Those that
 /// add entries throw `OutOfMemory` if the heap is full, and lose none. While a phased heap is lent,
 /// what the lease forbids the CPU throws `UsageError`, as does using a map that was moved from.
 template <class Structure, class Handle>
@@ -49,8 +50,8 @@ class BasicMap {
                 "a map cannot hold a pair or a tuple of references");
 
  public:
-  /// For kernels, in a live heap. Throws `UsageError` if it is phased.
-  Handle view() const& { return Handle{state_->route(heap().live())}; }
+  /// For kernels, in a live or transparent heap. Throws `UsageError` if it is phased.
+  Handle view() const& { return Handle{state_->route(heap().without_lease())}; }
   void view() const&& = delete;
 
   /// For kernels, until `lease` ends.
@@ -95,14 +96,15 @@ class BasicMap {
   bool erase(const Key& key) { return change({key, detail::zeroed<Value>(), MapAction::erase}); }
 
   /// Takes constant time, and is exact when no write is in progress.
-  std::size_t size() const { return detail::count_entries(heap().cpu(false), structure().root); }
+  std::size_t size() const { return detail::count_entries(*heap().cpu(false), structure().root); }
 
   /// Whether `size()` is 0.
   bool empty() const { return size() == 0; }
 
   /// Nobody else may be using the map.
   void clear() {
-    const detail::Memory& memory = heap().cpu(true);
+    const detail::CpuTurn turn = heap().cpu(true);
+    const detail::Memory& memory = *turn;
     const detail::ThreadSection section{memory.link()};
     structure().clear(heap());
     for (auto& tally : structure().root->tallies)
@@ -199,12 +201,16 @@ class BasicMap {
 
   const detail::HeapHandle& heap() const { return state_->heap; }
   const Structure& structure() const { return state_->map; }
-  Handle reader() const { return Handle{state_->cpu(false)}; }
+  struct Reader : Handle {
+    detail::CpuTurn turn;
+  };
+  Reader reader() const { return {Handle{state_->for_cpu()}, heap().cpu(false)}; }
   /// \endcond
 
  private:
   bool change(const detail::Change<Key, Value>& wanted) {
-    const Outcome outcome = state_->cpu(true).write(wanted);
+    const detail::CpuTurn turn = heap().cpu(true);
+    const Outcome outcome = state_->for_cpu().write(wanted);
     if (outcome.status != Status::ok) heap().throw_full();
     return outcome.was_present;
   }

@@ -62,8 +62,8 @@ class Fifo {
   /// Throws `OutOfMemory`.
   Fifo(Heap& heap, std::size_t capacity) : state_{std::in_place, heap, capacity} {}
 
-  /// For kernels, in a live heap. Throws `UsageError` if it is phased.
-  FifoView<T> view() const& { return through(state_->heap.live()); }
+  /// For kernels, in a live or transparent heap. Throws `UsageError` if it is phased.
+  FifoView<T> view() const& { return through(state_->heap.without_lease()); }
   void view() const&& = delete;
 
   /// For kernels, until `lease` ends. Popping, too, needs it to be writable.
@@ -72,15 +72,16 @@ class Fifo {
 
   /// False if the queue is full.
   bool try_push(const T& value) {
-    return through(state_->heap.cpu(true)).try_push(value) == Status::ok;
+    return through(*state_->heap.cpu(true)).try_push(value) == Status::ok;
   }
 
   /// The oldest value, or nothing if the queue is empty.
-  std::optional<T> try_pop() { return through(state_->heap.cpu(true)).try_pop(); }
+  std::optional<T> try_pop() { return through(*state_->heap.cpu(true)).try_pop(); }
 
   /// Exact when no push or pop is in progress.
   std::size_t size() const {
-    const detail::Memory& memory = state_->heap.cpu(false);
+    const detail::CpuTurn turn = state_->heap.cpu(false);
+    const detail::Memory& memory = *turn;
     const auto tickets = [&](End end) {
       return memory.load(&state_->ring.header->ends[unsigned(end)].tickets, detail::Order::acquire);
     };

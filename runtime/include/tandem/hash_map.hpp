@@ -42,7 +42,7 @@ class HashMap : public BasicMap<detail::HashTable<Key, Value, Hasher, Equality>,
   }
 
   /// How many entries it holds before it may grow, or report a full heap if it cannot.
-  std::size_t capacity() const { return this->structure().capacity(this->heap().cpu(false)); }
+  std::size_t capacity() const { return this->structure().capacity(*this->heap().cpu(false)); }
 
   /// Grows, if `entries` would exceed the capacity, to be half full with that many.
   void reserve(std::size_t entries) {

@@ -24,7 +24,7 @@ class HeapView : public View {
   HeapView() = default;
 
   /// Of a live or transparent heap. Throws `UsageError` if it is phased.
-  explicit HeapView(Heap& heap) : HeapView{detail::HeapHandle{heap}.live()} {}
+  explicit HeapView(Heap& heap) : HeapView{detail::HeapHandle{heap}.without_lease()} {}
 
   /// Valid until the lease ends. In a phased heap, kernels can allocate what was free when the
   /// lease began, and the `spare_bytes` of `Heap::lend`.

@@ -5,11 +5,13 @@
 /// speed that it has shown, and every index is run exactly once. The caller takes part, in its own
 /// arena.
 ///
-/// The body may capture live memory, arrays, and the views of read-only leases. What a CPU thread
-/// throws stops the loop and is rethrown, as are the device's failures. The body is outside the
-/// caller's `AllocateIn`.
+/// The body may capture transparent and live memory, arrays and views. CPU threads cannot share the
+/// view of a snapshot or a writable lease, so with one of those the device runs every index. What a
+/// CPU thread throws stops the loop and is rethrown, as are the device's failures. The body is
+/// outside the caller's `AllocateIn`.
 
 #include <tandem/array.hpp>
+#include <tandem/detail/grant.hpp>
 #include <tandem/device.hpp>
 
 #include <algorithm>
@@ -41,6 +43,19 @@ Split parallel_chunks(const Device& device, std::size_t count,
                       const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu);
 
 namespace detail {
+
+template <class Body>
+bool is_for_device_alone(const Body& body) {
+  bool is_alone = false;
+  for_each_grant(std::as_bytes(std::span{&body, 1}),
+                 [&](const Grant& grant) { is_alone |= (grant.uses & Grant::device_alone) != 0; });
+  return is_alone;
+}
+
+/// `parallel_chunks`, or one chunk on the device.
+Split share_chunks(const Device& device, std::size_t count, bool is_for_device_alone,
+                   const std::function<void(std::size_t, std::size_t)>& on_cpu,
+                   const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu);
 
 /// Thread `t` folds every `partials.size()`-th index of a chunk into `partials[t]`.
 template <class T, class Transform, class Combine>
@@ -75,8 +90,8 @@ struct ElementOf {
 template <class Body>
 Split parallel_for(const Device& device, std::size_t count, const Body& body) {
   const detail::Uncaptured uncaptured;
-  return parallel_chunks(
-      device, count,
+  return detail::share_chunks(
+      device, count, detail::is_for_device_alone(body),
       [&](std::size_t first, std::size_t last) {
         if constexpr (std::is_invocable_v<const Body&, std::size_t, std::size_t>) {
           body(first, last);
@@ -101,8 +116,8 @@ Reduction<T> parallel_reduce(const Device& device, std::size_t count, const T& i
   Reduction<T> result{identity, {}};
   std::mutex mutex;
   bool is_first_chunk = true;
-  result.split = parallel_chunks(
-      device, count,
+  result.split = detail::share_chunks(
+      device, count, detail::is_for_device_alone(transform) || detail::is_for_device_alone(combine),
       [&](std::size_t first, std::size_t last) {
         T value = identity;
         for (std::size_t i = first; i < last; ++i) value = combine(value, transform(i));

@@ -48,8 +48,8 @@ struct MemoryOptions {
   std::size_t device_budget = std::numeric_limits<std::size_t>::max();
 
   /// Promises that the CPU makes every write through `edit()`, or to memory allocated since the
-  /// last launch, lease or snapshot. The next then sends only those 64-byte lines, instead of everything,
-  /// or in a transparent heap every page that was written.
+  /// last launch, lease or snapshot. The next then sends only those 64-byte lines, instead of
+  /// everything, or in a transparent heap every page that was written.
   bool track_writes = false;
 
   /// Looks for unmarked writes at each hand-over, and for pointers that leave the heap. Slow. A

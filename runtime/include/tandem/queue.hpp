@@ -142,7 +142,7 @@ class Queue {
  protected:
   /// \cond
   Queue(const Device& device, std::size_t capacity,
-        std::function<void(detail::PacketRing&)> steward);
+        std::function<void(detail::PacketRing&)> steward, bool is_on_device = false);
   /// \endcond
 
  private:

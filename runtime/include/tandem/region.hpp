@@ -46,8 +46,9 @@ class Region {
   Region& operator=(const Region&) = delete;
 
   /// Hands the memory to the device, and blocks while what changed is sent. Leases of phased memory
-  /// may overlap only if all are read-only, and otherwise throw `UsageError`. On live memory a lease moves
-  /// nothing and does not restrict the CPU, so that one code path can serve every sharing.
+  /// may overlap only if all are read-only, and otherwise throw `UsageError`. On live memory a
+  /// lease moves nothing and does not restrict the CPU, so that one code path can serve every
+  /// sharing.
   Lease lend(Permission permission, const LeaseOptions& options);
 
   /// A lease with the default options.
@@ -84,8 +85,8 @@ class Region {
   /// phased.
   View view() const;
 
-  /// `*pointer`, for the CPU to write before the next launch, lease or snapshot, which will send it.
-  /// Needed only with `track_writes`. Throws `UsageError` while phased memory is lent.
+  /// `*pointer`, for the CPU to write before the next launch, lease or snapshot, which will send
+  /// it. Needed only with `track_writes`. Throws `UsageError` while phased memory is lent.
   template <class T>
   T& edit(const T* pointer) {
     return edit(pointer, 1).front();

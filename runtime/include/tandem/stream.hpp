@@ -55,7 +55,8 @@ class Stream {
   /// Runs `body(block)` on each thread of `grid`, or `body(block, shared)` with one uninitialised
   /// `Shared` for each block. Throws `KernelError`, naming the limit, if the device cannot,
   /// and `UsageError` if `body` holds a view from another device, of a lease that has ended, or of
-  /// one that is bound to another stream. The transparent heaps that `body` leads to are sent first.
+  /// one that is bound to another stream. The transparent heaps that `body` leads to are sent
+  /// first.
   ///
   /// A functor's `static constexpr unsigned max_threads` and `min_blocks` set its launch bounds.
   template <class Shared = void, class Body>

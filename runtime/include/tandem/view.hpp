@@ -38,7 +38,7 @@ struct ViewState {
   Grant grant;
   bool checked = false;
   bool writable = false;
-  bool leased = false;      ///< The memory is not live, so the sides' atomics do not meet.
+  bool leased = false;  ///< The memory is not live, so the sides' atomics do not meet.
   bool snapshot = false;
   bool cpu_writes = false;  ///< CPU threads may be writing the host's bytes.
   bool cpu_edits = false;   ///< They may do so through this view.
@@ -110,8 +110,8 @@ class View {
   template <class Container>
   TANDEM_KERNEL auto open_to_edit(const Container& container) const;
 
-  /// `*pointer`, to write. In a phased heap it comes back when the lease ends. To mark less than a large
-  /// object, edit a member: `edit(&node->value)`.
+  /// `*pointer`, to write. In a phased heap it comes back when the lease ends. To mark less than a
+  /// large object, edit a member: `edit(&node->value)`.
   template <class T>
   TANDEM_KERNEL T& edit(const T* pointer) const {
     detail::require_shareable<T>();
@@ -216,7 +216,8 @@ class View {
 
   TANDEM_KERNEL bool begin_edit(const void* pointer, std::size_t bytes) const {
     if (!admits(pointer, bytes)) return false;
-    if (const detail::Fault refusal = write_refusal(state_.cpu_edits); refusal != detail::Fault::none) {
+    if (const detail::Fault refusal = write_refusal(state_.cpu_edits);
+        refusal != detail::Fault::none) {
       detail::refuse(control(), refusal, pointer);
       return false;
     }

@@ -4,6 +4,7 @@
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
@@ -41,11 +42,13 @@ BulkCall::BulkCall(const HeapHandle& heap, Where where, std::size_t count, bool 
       writes_{writes},
       between_looks_{items_between_looks},
       stop_{heap.delegate().control()} {
-  if (on_ == On::both && writes && heap.sharing() != Sharing::live) {
+  if (on_ != On::both || !writes || heap.sharing() == Sharing::live) return;
+  if (heap.sharing() == Sharing::phased) {
     throw UsageError{
         "the CPU and the GPU cannot both change a container in a phased heap, where they take "
         "turns. Choose one of them, or use live sharing"};
   }
+  on_ = On::gpu;  // Two copies of a container cannot be merged.
 }
 
 void BulkCall::require(const char* name, std::size_t size, bool is_scratch) const {
@@ -99,7 +102,10 @@ std::size_t BulkCall::run_ranges(const RunSome& body, std::size_t between_looks)
   if (count_ <= grain) {
     run_range({0, count_});
   } else {
-    tbb::parallel_for(tbb::blocked_range<std::size_t>{0, count_, grain}, run_range, context);
+    // Another task, taken up in the middle of this thread's turn, might give the map to a kernel.
+    tbb::this_task_arena::isolate([&] {
+      tbb::parallel_for(tbb::blocked_range<std::size_t>{0, count_, grain}, run_range, context);
+    });
   }
   return total.load(std::memory_order_relaxed);
 }

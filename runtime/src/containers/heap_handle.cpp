@@ -4,7 +4,8 @@
 #include "device/cell_pool.hpp"
 #include "device/routes.hpp"
 #include "device/runtime.hpp"
-#include "memory/borrower.hpp"
+#include "memory/lease_state.hpp"
+#include "memory/snapshot/snapshot_state.hpp"
 #include "platform/pages.hpp"
 
 namespace tandem::detail {
@@ -12,42 +13,50 @@ namespace tandem::detail {
 HeapHandle::HeapHandle(Heap& heap)
     : state_{Access::state<Region>(heap)},
       own_{Access::make<View>(state_->cpu_view()), state_->attached<HeapService>().link()},
-      is_phased_{heap.sharing() != Sharing::live} {}
+      takes_turns_{heap.sharing() != Sharing::live} {
+  if (Transparent* const transparent = state_->transparent()) transparent->note_containers();
+}
 
 const Device& HeapHandle::device() const { return state_->device(); }
 
 Sharing HeapHandle::sharing() const { return state_->sharing(); }
 
-Memory HeapHandle::live() const { return {Access::make<View>(state_->live_view()), own_.link()}; }
+Memory HeapHandle::without_lease() const { return for_kernels(state_->view_without_lease()); }
 
 Memory HeapHandle::under(const Lease& lease) const {
   const View view = lease.view();
   if (&Access::state(lease)->region() != state_.get()) {
     throw UsageError{"cannot make a view from the lease of another heap. Lend this one"};
   }
-  if (Access::state(view).on_device != nullptr && delegates_atomics(state_->runtime()) &&
+  return for_kernels(Access::state(view));
+}
+
+Memory HeapHandle::for_kernels(ViewState view) const {
+  if (view.mirrored_bytes != 0 && delegates_atomics(state_->runtime()) &&
       !state_->runtime().backend().has_atomics_among_kernels()) {
     throw PlacementError{
         "kernels cannot use the containers of a transparent heap that is only partly mirrored: "
         "this link carries no atomics. Raise the device budget, or use phased sharing"};
   }
-  return {view, own_.link()};
+  view.grant.uses |= Grant::containers;
+  return {Access::make<View>(view), own_.link()};
 }
 
 Memory HeapHandle::under(const Snapshot& snapshot) const {
   const View view = snapshot.view();
-  if (&Access::state(Access::state(snapshot))->region() != state_.get()) {
+  if (&Access::state(snapshot)->region() != state_.get()) {
     throw UsageError{"cannot make a view from the snapshot of another heap. Take one of this"};
   }
   return {view, own_.link()};
 }
 
-bool HeapHandle::delegates() const { return !is_phased_ && delegates_atomics(state_->runtime()); }
+bool HeapHandle::delegates() const { return !takes_turns_ && delegates_atomics(state_->runtime()); }
 
 Lease HeapHandle::lend(bool writes, std::size_t spare_bytes, Stream* stream) const {
-  return Borrower::lend(
-      state_, writes ? writable : read_only, {.spare_bytes = spare_bytes, .stream = stream},
-      stream == nullptr ? Borrower::Kernels::own : Borrower::Kernels::users, delegates());
+  using enum LeaseState::For;
+  return LeaseState::begin(state_, writes ? writable : read_only,
+                           {.spare_bytes = spare_bytes, .stream = stream},
+                           delegates() ? delegating_call : bulk_call);
 }
 
 std::optional<Snapshot> HeapHandle::try_snapshot(std::size_t finds) const {
@@ -56,12 +65,12 @@ std::optional<Snapshot> HeapHandle::try_snapshot(std::size_t finds) const {
   // Marked lines need no such test: sending one costs a fraction of what writing it did.
   const bool sends_all = !state_->is_tracked() || state_->snapshots().has_lasting_writer();
   std::atomic<bool>& lacks_room = own_.link().service->device_lacks_room;
-  if (is_phased_ || finds < least_large_batch || lacks_room.load(std::memory_order_relaxed) ||
+  if (takes_turns_ || finds < least_large_batch || lacks_room.load(std::memory_order_relaxed) ||
       (sends_all && finds < state_->allocator().used() / bytes_per_find)) {
     return std::nullopt;
   }
   try {
-    std::optional<Snapshot> snapshot = Borrower::try_snapshot(state_);
+    std::optional<Snapshot> snapshot = SnapshotState::begin(state_, nullptr, Borrowers::Kind::own);
     if (!snapshot || snapshot->placement() == Placement::mirror) return snapshot;
   } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the call can do without.
   }
@@ -75,7 +84,7 @@ void* HeapHandle::allocate(std::size_t bytes, std::size_t alignment) const {
 
 void HeapHandle::free(void* block) const {
   const Uncaptured uncaptured;
-  state_->allocator().deallocate(block);
+  state_->free_in_any_turn(block, false);
 }
 
 void HeapHandle::reclaim() const {
@@ -86,11 +95,15 @@ void HeapHandle::reclaim() const {
 void HeapHandle::release_when_returned(
     const std::function<void(const HeapHandle&)>& release) const noexcept {
   try {
+    if (state_->transparent() != nullptr) {
+      const CpuTurn turn = cpu(true);
+      return release(*this);
+    }
     // The heap keeps this action, so the action must not keep the heap.
     HeapHandle unowned = *this;
     unowned.state_ = {std::shared_ptr<void>{}, state_.get()};
     state_->turns().on_return([release, unowned] { release(unowned); }, true);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the blocks go with the heap.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the blocks go with the heap.
   }
 }
 
@@ -106,8 +119,10 @@ void HeapHandle::throw_full() const {
                     "MemoryOptions::capacity"};
 }
 
-void HeapHandle::require_turn(bool writes) const {
+GateSlot* HeapHandle::take_turn(bool writes) const {
+  if (Transparent* const heap = state_->transparent()) return &heap->containers().enter(writes);
   state_->turns().require(writes, writes ? "change a container in" : "read a container in");
+  return nullptr;
 }
 
 FullFlag::FullFlag(const Device& device) : runtime_{*Access::runtime(device)} {

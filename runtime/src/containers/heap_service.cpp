@@ -20,8 +20,10 @@ namespace {
 
 HeapService::HeapService(RegionState& heap)
     : heap_{heap},
-      reclaimer_{heap.device(), heap.allocator()},
+      reclaimer_{heap},
       registration_{Access::runtime(heap.device()), MailboxKind::runtime, *this} {}
+
+HeapService::~HeapService() { reclaimer_.collect(); }
 
 HeapLink HeapService::link() {
   return {this, registration_.channel(), registration_.id(), reclaimer_.wave_slots(),
@@ -50,6 +52,11 @@ Errand::Blocks HeapService::perform(const Errand& errand) {
       collect_on_return();
       break;
     case Errand::Kind::retire_after_lease:
+      if (Transparent* const heap = heap_.transparent(); heap && heap->containers().are_kernels()) {
+        // It is held until those kernels have ended.
+        for (const void* block : errand.blocks.at) heap_.free_in_any_turn(block, false);
+        break;
+      }
       heap_.turns().on_return(
           [this, errand] {
             retire(errand);
@@ -94,7 +101,7 @@ void* HeapService::try_allocate(std::size_t bytes, std::size_t alignment) {
 }
 
 void HeapService::free(const void* block) {
-  if (block != nullptr && heap_.allocator().deallocate(block) == 0) refuse_block("free", block);
+  if (block != nullptr && !heap_.free_in_any_turn(block, true)) refuse_block("free", block);
 }
 
 void HeapService::retire(const Errand& errand) {
@@ -119,6 +126,7 @@ void HeapService::collect_on_return() {
     collects_on_return_.store(false, std::memory_order_relaxed);
     reclaimer_.collect();
   };
+  if (Transparent* const heap = heap_.transparent()) return heap->on_rest(collect);
   heap_.turns().on_return(collect, false);
 }
 
@@ -134,7 +142,7 @@ void mark_shared_word(HeapService& service, const void* word) {
   service.heap().mark_shared_word(word);
 }
 
-GateSlot& enter_section(HeapService& service) { return service.heap().snapshots().gate().enter(); }
+GateSlot& enter_section(HeapService& service) { return service.heap().sections().enter(); }
 
 std::uint64_t pin_thread(HeapService& service) {
   const Uncaptured uncaptured;

@@ -15,6 +15,9 @@ namespace tandem::detail {
 class HeapService final : public Handler {
  public:
   explicit HeapService(RegionState& heap);
+  ~HeapService() override;
+  HeapService(const HeapService&) = delete;
+  HeapService& operator=(const HeapService&) = delete;
 
   HeapLink link();
   Reclaimer& reclaimer() { return reclaimer_; }

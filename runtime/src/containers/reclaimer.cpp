@@ -24,10 +24,10 @@ std::size_t wave_slots_for(const Capabilities& device) {
 
 }  // namespace
 
-Reclaimer::Reclaimer(const Device& device, Allocator& allocator)
-    : allocator_{allocator},
-      claims_{device, wave_slots_for(device.capabilities())},
-      published_{device, claims_.size()} {}
+Reclaimer::Reclaimer(RegionState& heap)
+    : heap_{heap},
+      claims_{heap.device(), wave_slots_for(heap.device().capabilities())},
+      published_{heap.device(), claims_.size()} {}
 
 PinSlots Reclaimer::wave_slots() {
   return {claims_.data(), published_.data(), std::uint32_t(claims_.size() - 1)};
@@ -116,7 +116,7 @@ bool Reclaimer::collect() {
     tray.spares.clear();
   }
   take_unread(unread, true);
-  for (const Retired& retired : unread) allocator_.deallocate(retired.block);
+  for (const Retired& retired : unread) heap_.free_in_any_turn(retired.block, true);
   return !unread.empty();
 }
 
@@ -134,7 +134,7 @@ void Reclaimer::free_unread(std::unique_lock<std::mutex> lock, bool everything, 
       return is_kept;
     });
   }
-  for (const Retired& retired : unread) allocator_.deallocate(retired.block);
+  for (const Retired& retired : unread) heap_.free_in_any_turn(retired.block, true);
 }
 
 void Reclaimer::take_unread(Batch& unread, bool everything) {

@@ -3,7 +3,7 @@
 #include <tandem/array.hpp>
 #include <tandem/detail/containers/heap_link.hpp>
 
-#include "memory/allocator.hpp"
+#include "memory/region_state.hpp"
 
 #include <array>
 #include <atomic>
@@ -21,7 +21,7 @@ namespace tandem::detail {
 /// waits for a reader. Thread-safe.
 class Reclaimer {
  public:
-  Reclaimer(const Device& device, Allocator& allocator);
+  explicit Reclaimer(RegionState& heap);
 
   PinSlots wave_slots();
 
@@ -70,7 +70,7 @@ class Reclaimer {
   void seal();
   bool sealed_is_unread();
 
-  Allocator& allocator_;
+  RegionState& heap_;
   Scratch<std::uint32_t> claims_;
   Array<std::uint32_t> published_;
   std::array<ThreadSlot, 64> thread_slots_;

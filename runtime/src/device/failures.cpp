@@ -142,7 +142,8 @@ void Failures::print_unclaimed() noexcept {
   try {
     if (const std::exception_ptr error = claim()) std::rethrow_exception(error);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "tandem: work failed on a stream that nobody waited for: %s\n", error.what());
+    std::fprintf(stderr, "tandem: work failed on a stream that nobody waited for: %s\n",
+                 error.what());
   } catch (...) {
     std::fputs("tandem: work failed on a stream that nobody waited for\n", stderr);
   }

@@ -11,9 +11,9 @@ namespace tandem::detail {
 
 /// How one piece of work on a stream uses a heap.
 struct Use {
-  std::uint32_t by_views = 0;  ///< The `Grant::uses` of all its views.
-  bool is_copy = false;        ///< It follows no pointer, and writes only if `Grant::writes`.
-  bool is_native = false;      ///< Its views cannot be seen.
+  std::uint32_t by_views = 0;     ///< The `Grant::uses` of all its views.
+  bool is_copy = false;           ///< It follows no pointer, and writes only if `Grant::writes`.
+  bool is_native = false;         ///< Its views cannot be seen.
   StreamState* stream = nullptr;  ///< Null for the tasks of a worker that is running already.
 
   // Set by `Lendable::begin_use`.

@@ -182,7 +182,8 @@ void Lender::launch(StreamState& stream, std::span<const std::byte> captures,
     if (snapshots.contains(listing.heap)) return;
     if (listing.heap->status().is_snapshotted) {
       throw UsageError{
-          "cannot launch a kernel that holds a pointer into a heap under a snapshot, but no view of "
+          "cannot launch a kernel that holds a pointer into a heap under a snapshot, but no view "
+          "of "
           "the snapshot. Read through snapshot.view(), or end the snapshot first"};
     }
     loans.add(listing);
@@ -302,7 +303,8 @@ void Lender::copy(StreamState& stream, void* to, const void* from, std::size_t b
   Loans loans{runtime_, &stream};
   for (std::size_t done = 0; done < bytes;) {
     auto* const source_bytes = static_cast<std::byte*>(const_cast<void*>(from)) + done;
-    const auto target = side_of_copy(loans, {static_cast<std::byte*>(to) + done, bytes - done}, true);
+    const auto target =
+        side_of_copy(loans, {static_cast<std::byte*>(to) + done, bytes - done}, true);
     const auto source = side_of_copy(loans, {source_bytes, target.size()}, false);
     stream.copy(target.data(), source.data(), source.size());
     done += source.size();
@@ -314,7 +316,8 @@ void Lender::fill(StreamState& stream, void* to, std::byte value, std::size_t by
   runtime_.require_own_process();
   Loans loans{runtime_, &stream};
   for (std::size_t done = 0; done < bytes;) {
-    const auto target = side_of_copy(loans, {static_cast<std::byte*>(to) + done, bytes - done}, true);
+    const auto target =
+        side_of_copy(loans, {static_cast<std::byte*>(to) + done, bytes - done}, true);
     stream.fill(target.data(), value, target.size());
     done += target.size();
   }

@@ -71,7 +71,8 @@ class Lender {
                          const std::function<void(Listing&)>& use);
   void for_each_in_arrays(std::span<const std::byte> captures,
                           const std::function<void(Listing&)>& use);
-  bool add_viewed(Loans& loans, std::span<const std::byte> captures, std::set<const Lendable*>& seen);
+  bool add_viewed(Loans& loans, std::span<const std::byte> captures,
+                  std::set<const Lendable*>& seen);
 
   void lend(Loans& loans, const Enqueue& enqueue);
   void add_neighbours(Loans& loans, Lendable& heap, bool is_being_written);

@@ -88,7 +88,8 @@ void StreamPool::give_back(StreamState& stream) noexcept {
     if (ticket != StreamState::no_ticket) stream.wait();
   } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the user asked for that.
   } catch (...) {
-    if (const auto error = failures.since(unheard); error && is_news) failures.keep_unclaimed(error);
+    if (const auto error = failures.since(unheard); error && is_news)
+      failures.keep_unclaimed(error);
   }
   disown(stream);
   if (stream.use() == StreamUse::foreign) return stream.timeline().detach();

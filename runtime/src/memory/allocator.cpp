@@ -41,7 +41,9 @@ struct Allocator::Slab {
   std::vector<Slab*>& list() const { return owner().with_room[size_class]; }
   Shard& owner() const { return *shard.load(std::memory_order_relaxed); }
 
-  std::size_t block_at(std::size_t start) const { return std::uint32_t(start - offset) / block_bytes; }
+  std::size_t block_at(std::size_t start) const {
+    return std::uint32_t(start - offset) / block_bytes;
+  }
   static std::uint64_t bit_of(std::size_t block) { return std::uint64_t{1} << block % 64; }
 
   /// Whether a live block starts at `start`.

@@ -35,7 +35,8 @@ void require_within(const Buffer& buffer, std::size_t offset, std::size_t bytes)
 
 void copy_and_wait(Runtime& runtime, void* to, const void* from, std::size_t bytes) {
   const Uncaptured uncaptured;
-  Fence earlier = runtime.streams().fence([](const StreamState& stream) { return stream.use() >= StreamUse::user; });
+  Fence earlier = runtime.streams().fence(
+      [](const StreamState& stream) { return stream.use() >= StreamUse::user; });
   if (!await(runtime, earlier)) std::rethrow_exception(why_given_up(runtime));
   // The CPU's own stores spare a heap its mirror.
   std::vector<std::byte> staged(runtime.lender().is_at_rest(to) ? bytes : 0);
@@ -64,7 +65,8 @@ class ListedArray final : ForkParty {
   // A driver's own pinned memory is shared with children, or missing from them.
   void describe(ForkPlan& plan) override {
     if (runtime_.is_inherited()) return;
-    const bool is_drivers = bytes_.size() < huge_page_bytes || !runtime_.capabilities().grows_in_place;
+    const bool is_drivers =
+        bytes_.size() < huge_page_bytes || !runtime_.capabilities().grows_in_place;
     (is_drivers ? plan.shared : plan.pinned).push_back(bytes_);
     plan.in_use.push_back(bytes_);
   }

@@ -16,7 +16,8 @@ std::shared_ptr<StreamState> stream_for(Runtime& runtime, const Stream* stream) 
 
 }  // namespace
 
-Borrowers::Borrowers(Runtime& runtime, const Stream* stream, Kind kind, bool includes_default_stream)
+Borrowers::Borrowers(Runtime& runtime, const Stream* stream, Kind kind,
+                     bool includes_default_stream)
     : runtime_{runtime},
       stream_{stream_for(runtime, stream)},
       kind_{kind},

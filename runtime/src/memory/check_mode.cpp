@@ -54,7 +54,8 @@ void StrayPointers::search(Runtime& runtime, std::span<const std::byte> used) {
        at += sizeof first) {
     std::uintptr_t word = 0;
     std::memcpy(&word, &used[at], sizeof word);
-    if (word == 0 || !malloc_ranges.contain(word) || runtime.known_memory().contains(word)) continue;
+    if (word == 0 || !malloc_ranges.contain(word) || runtime.known_memory().contains(word))
+      continue;
     const auto [stray, is_new] = reported_.emplace(&used[at], reinterpret_cast<const void*>(word));
     if (is_new) strays.push_back(*stray);
   }

@@ -184,7 +184,8 @@ std::vector<const GateSlot*> Gate::occupied() const {
   return slots;
 }
 
-ClosedGate::ClosedGate(Gate& gate, Runtime& runtime, const char* action, bool insists) : gate_{gate} {
+ClosedGate::ClosedGate(Gate& gate, Runtime& runtime, const char* action, bool insists)
+    : gate_{gate} {
   const std::uint64_t cancels = runtime.count_cancels();
   Deadline deadline{runtime};
   is_closed_ = gate.close([&] {

@@ -58,7 +58,8 @@ struct GrowingRange::Pieces {
     for (auto next = all.begin(); next != all.end();) {
       auto& [first, piece] = *next;
       const Run run{first, piece.last};
-      if ((piece.is_doomed || has_ended) && std::exchange(piece.is_pinned, false)) paging->unpin(run);
+      if ((piece.is_doomed || has_ended) && std::exchange(piece.is_pinned, false))
+        paging->unpin(run);
       if (piece.is_doomed) {
         paging->remove(run);
       } else if (const Run both = overlap(run, unused); has_ended && both.size() != 0) {
@@ -79,7 +80,8 @@ struct GrowingRange::Pieces {
 GrowingRange::GrowingRange(Runtime& runtime, std::shared_ptr<Paging> paging, std::size_t capacity)
     : runtime_{runtime}, pieces_{std::make_shared<Pieces>()} {
   const std::size_t reserved = paging->addresses().bytes();
-  addresses_ = {paging->addresses().begin(), capacity != 0 ? std::min(capacity, reserved) : reserved};
+  addresses_ = {paging->addresses().begin(),
+                capacity != 0 ? std::min(capacity, reserved) : reserved};
   pieces_->paging = std::move(paging);
 }
 
@@ -168,7 +170,8 @@ std::vector<Run> GrowingRange::pieces() const {
 void GrowingRange::lock() { pieces_->mutex.lock(); }
 
 void GrowingRange::describe(ForkPlan& plan) {
-  for (const auto& [first, piece] : pieces_->all) pieces_->paging->describe({first, piece.last}, plan);
+  for (const auto& [first, piece] : pieces_->all)
+    pieces_->paging->describe({first, piece.last}, plan);
 }
 
 void GrowingRange::unlock() { pieces_->mutex.unlock(); }

@@ -40,10 +40,14 @@ class HandOver {
   virtual ~HandOver() = default;
 
   /// Whether `lent` can be queued behind a lease on `placed` that has yet to come back.
-  virtual bool can_continue(const PlacedView& /*placed*/, const LentBytes& /*lent*/) { return true; }
+  virtual bool can_continue(const PlacedView& /*placed*/, const LentBytes& /*lent*/) {
+    return true;
+  }
 
   /// Queues whatever the device needs.
-  virtual PlacedView send(const LentBytes& lent, Transfer& /*transfer*/) { return {lent.view, placement_}; }
+  virtual PlacedView send(const LentBytes& lent, Transfer& /*transfer*/) {
+    return {lent.view, placement_};
+  }
 
   /// After that has run, unless the lease is bound to a stream.
   virtual void confirm(const PlacedView& /*placed*/) {}

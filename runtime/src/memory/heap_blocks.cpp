@@ -18,7 +18,8 @@ void RegionState::reserve(std::size_t bytes) {
 void* RegionState::list(void* block, std::size_t bytes) {
   const std::size_t listed = listed_.load(std::memory_order_acquire);
   if (block == nullptr || offset_of(block) < listed) return block;
-  const std::size_t last = round_up(offset_of(block) + std::max<std::size_t>(bytes, 1), huge_page_bytes);
+  const std::size_t last =
+      round_up(offset_of(block) + std::max<std::size_t>(bytes, 1), huge_page_bytes);
   HeapDirectory::assign(range_->begin() + listed, range_->begin() + last, this);
   for (std::size_t seen = listed; seen < last;) {
     listed_.compare_exchange_weak(seen, last, std::memory_order_acq_rel);
@@ -45,10 +46,11 @@ void* RegionState::allocate(std::size_t bytes, std::size_t alignment, bool is_la
 }
 
 void* RegionState::allocate_in_any_turn(std::size_t bytes, std::size_t alignment) {
-  const bool is_in_use = transparent_ ? transparent_->is_in_use() : !turns_.is_cpus();
-  void* block = transparent_ && is_in_use ? held_->reuse_for_kernel(bytes, alignment) : nullptr;
+  const bool is_for_kernel =
+      transparent_ ? transparent_->containers().are_kernels() : !turns_.is_cpus();
+  void* block = transparent_ && is_for_kernel ? held_->reuse_for_kernel(bytes, alignment) : nullptr;
   if (block == nullptr) block = list(allocator_->allocate(bytes, alignment), bytes);
-  if (block == nullptr || !is_in_use) return block;
+  if (block == nullptr || !is_for_kernel) return block;
   const Run run{offset_of(block), offset_of(block) + std::max<std::size_t>(bytes, 1)};
   try {
     if (transparent_ ? transparent_->admit(run)
@@ -107,6 +109,7 @@ void RegionState::end() noexcept {
   if (runtime_.is_inherited()) return;
   if (transparent_) runtime_.lender().remove(*transparent_);
   runtime_.known_memory().remove(range_->begin());
+  if (transparent_) transparent_->on_rest(nullptr);
   attached_.reset();
   // Acquire: pairs with `let_go`.
   if (holds_.load(std::memory_order_acquire) != 1) {

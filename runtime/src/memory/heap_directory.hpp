@@ -32,7 +32,8 @@ class HeapDirectory {
         auto* const made = new Leaf{};
         if (!leaf.compare_exchange_strong(none, made, std::memory_order_acq_rel)) delete made;
       }
-      (*leaf.load(std::memory_order_acquire))[page % fan_out].store(heap, std::memory_order_relaxed);
+      (*leaf.load(std::memory_order_acquire))[page % fan_out].store(heap,
+                                                                    std::memory_order_relaxed);
     }
   }
 

@@ -52,7 +52,8 @@ class HostRange {
   std::uintptr_t device_offset_ = 0;
 };
 
-/// A heap's, unless it has a `Window`. It grows in place where the device allows, and is allocated whole elsewhere.
+/// A heap's, unless it has a `Window`. It grows in place where the device allows, and is allocated
+/// whole elsewhere.
 std::unique_ptr<HostRange> make_heap_range(Runtime& runtime, Placement placement,
                                            const MemoryOptions& options);
 

@@ -12,9 +12,10 @@ namespace detail {
 LeaseState::LeaseState(std::shared_ptr<RegionState> region, const LeaseOptions& options,
                        bool is_bulk_call)
     : region_{std::move(region)},
-      borrowers_{region_->runtime(), options.stream,
-                 is_bulk_call && options.stream == nullptr ? Borrowers::Kind::own : Borrowers::Kind::users,
-                 region_->sharing() == Sharing::transparent} {}
+      borrowers_{
+          region_->runtime(), options.stream,
+          is_bulk_call && options.stream == nullptr ? Borrowers::Kind::own : Borrowers::Kind::users,
+          region_->sharing() == Sharing::transparent} {}
 
 Lease LeaseState::begin(std::shared_ptr<RegionState> region, Permission permission,
                         const LeaseOptions& options, For purpose) {

@@ -1,6 +1,6 @@
 // The device searches the marks itself, even the CPU's, sooner than a core can pull them out of the
-// other cores' caches. Each block lists its marked groups, then their marked lines, and copies those
-// together, so that runs of them coalesce and cross the link as fast as a DMA copy would.
+// other cores' caches. Each block lists its marked groups, then their marked lines, and copies
+// those together, so that runs of them coalesce and cross the link as fast as a DMA copy would.
 
 #include "memory/line_copy.hpp"
 
@@ -25,7 +25,8 @@ TANDEM_KERNEL bool is_whole_quad(const ByteRange& range, std::size_t offset) {
 }
 
 TANDEM_KERNEL Quad read_quad(const ByteRange& range, std::size_t offset) {
-  return is_whole_quad(range, offset) ? *reinterpret_cast<const Quad*>(range.from + offset) : Quad{};
+  return is_whole_quad(range, offset) ? *reinterpret_cast<const Quad*>(range.from + offset)
+                                      : Quad{};
 }
 
 TANDEM_KERNEL void write_quad(const ByteRange& range, std::size_t offset, Quad quad) {
@@ -92,13 +93,15 @@ struct LineCopyKernel {
     }
   }
 
-  /// Blocks take short runs of groups in turn, so that many share a stretch that is marked all over.
+  /// Blocks take short runs of groups in turn, so that many share a stretch that is marked all
+  /// over.
   TANDEM_KERNEL std::size_t group_of(const Block& block, unsigned index) const {
     constexpr std::size_t run = 32;
     return first_group + (index / run * block.count() + block.index()) * run + index % run;
   }
 
-  TANDEM_KERNEL std::size_t offset_of(const Block& block, const LineList& list, unsigned quad) const {
+  TANDEM_KERNEL std::size_t offset_of(const Block& block, const LineList& list,
+                                      unsigned quad) const {
     const unsigned listed = list.lines[quad / quads_per_line];
     return group_of(block, listed / lines_per_group) * group_bytes +
            listed % lines_per_group * line_bytes + quad % quads_per_line * sizeof(Quad);
@@ -116,7 +119,8 @@ struct LineCopyKernel {
 
   TANDEM_KERNEL void take_lines(const Block& block, unsigned index, unsigned part,
                                 LineList& list) const {
-    Quad& marks = reinterpret_cast<Quad*>(copy.marks.lines)[group_of(block, index) * quads_per_group + part];
+    Quad& marks =
+        reinterpret_cast<Quad*>(copy.marks.lines)[group_of(block, index) * quads_per_group + part];
     unsigned marked = Quad{marks}.differences({});
     marks = {};
     if (marked == 0) return;

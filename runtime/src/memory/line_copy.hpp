@@ -30,7 +30,8 @@ struct LineCopy {
   std::uint64_t* bytes_copied;  ///< A running total in device memory.
 };
 
-/// Copies each marked line of the range, which begins in the first of 32 groups, and clears its marks.
+/// Copies each marked line of the range, which begins in the first of 32 groups, and clears its
+/// marks.
 void copy_lines_async(StreamState& stream, const LineCopy& copy);
 
 }  // namespace tandem::detail

@@ -12,8 +12,8 @@
 namespace tandem::detail {
 
 /// Device memory for a range's bytes, at one constant offset from them. It is one allocation, or
-/// else sparse: then only the parts in use have memory. A transparent heap's is always sparse, and a
-/// phased one's if much of it has been freed.
+/// else sparse: then only the parts in use have memory. A transparent heap's is always sparse, and
+/// a phased one's if much of it has been freed.
 class Mirror {
  public:
   Mirror(Runtime& runtime, std::span<const std::byte> range, std::size_t budget)

@@ -163,11 +163,9 @@ ByteRange MirrorHandOver::range_for(Direction direction, Run run) const {
 
 void MirrorHandOver::copy_lines(Transfer& transfer, Direction direction, std::size_t bytes) {
   if (bytes == 0) return;
-  copy_lines_async(
-      transfer.stream(),
-      {.range = range_for(direction, {0, bytes}),
-       .marks = direction == out ? marks_.table() : device_marks(),
-       .bytes_copied = totals_.counter(direction)});
+  copy_lines_async(transfer.stream(), {.range = range_for(direction, {0, bytes}),
+                                       .marks = direction == out ? marks_.table() : device_marks(),
+                                       .bytes_copied = totals_.counter(direction)});
 }
 
 void MirrorHandOver::copy_whole(Transfer& transfer, Direction direction, Run run, bool may_launch) {
@@ -194,7 +192,8 @@ void MirrorHandOver::guard_host_range(const PlacedView& placed, bool guarded) co
   const Capabilities& device = runtime_.capabilities();
   if (options_.check && !device.is_gpu && !device.integrated && placed.view.writable &&
       placed.placement == Placement::mirror) {
-    protect_pages({range_.begin(), placed.view.bytes}, guarded ? Protection::none : Protection::write);
+    protect_pages({range_.begin(), placed.view.bytes},
+                  guarded ? Protection::none : Protection::write);
   }
 }
 

@@ -57,7 +57,8 @@ std::shared_ptr<RegionState> RegionState::make_heap(const Device& device, Memory
   Runtime& runtime = *Access::runtime(device);
   runtime.require_own_process();
   if (options.sharing == Sharing::automatic) {
-    const bool is_elsewhere = options.placement == Placement::mirror && device.capabilities().integrated;
+    const bool is_elsewhere =
+        options.placement == Placement::mirror && device.capabilities().integrated;
     options.sharing = is_elsewhere ? Sharing::phased : Sharing::transparent;
   }
   Placement placement = choose_placement(device.capabilities(), options).placement;
@@ -120,9 +121,10 @@ RegionState::RegionState(const Device& device, const MemoryOptions& options, Pla
       hand_over_{make_hand_over(runtime_, *range_, placement, options)},
       phased_mirror_{dynamic_cast<MirrorHandOver*>(hand_over_.get())},
       turns_{runtime_, *this, *hand_over_},
-      snapshots_{{runtime_, *range_, *this, sections_, held_.get(), turns_, transparent(), phased_mirror_},
-                 placement,
-                 options},
+      snapshots_{
+          {runtime_, *range_, *this, sections_, held_.get(), turns_, transparent(), phased_mirror_},
+          placement,
+          options},
       marks_{snapshots_.marks()} {
   // System scope does not reach coarse-grained memory, which is only ever the device's or ours.
   link_ = placement == Placement::coarse ? device_link(runtime_) : live_link(runtime_);
@@ -177,9 +179,9 @@ LentBytes RegionState::describe(const LeaseRequest& request) {
   const std::size_t reached = used();
   const std::size_t spare = writes ? std::min(request.spare_bytes, capacity() - reached) : 0;
   LentBytes lent{.view = view_in_place(reached + spare, writes),
-            .spare_bytes = spare,
-            .alignment = allocator_ ? allocator_->most_alignment() : alignment_within(*range_),
-            .in_place = request.in_place};
+                 .spare_bytes = spare,
+                 .alignment = allocator_ ? allocator_->most_alignment() : alignment_within(*range_),
+                 .in_place = request.in_place};
   if (allocator_ && !options_.check) {
     lent.live = allocator_->live_runs(reached);
   } else if (lent.view.bytes != 0) {
@@ -216,7 +218,8 @@ ViewState RegionState::view_in_place(std::size_t bytes, bool may_write) const {
 
 ViewState RegionState::view_without_lease() {
   if (sharing() == Sharing::phased) {
-    throw UsageError{"phased memory has a view only under a lease. Use lend(), and the lease's view"};
+    throw UsageError{
+        "phased memory has a view only under a lease. Use lend(), and the lease's view"};
   }
   if (!read_only_ && !transparent_) snapshots_.add_lasting_writer();
   ViewState view = view_in_place(capacity(), true);

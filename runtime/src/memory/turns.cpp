@@ -82,8 +82,8 @@ void Turns::send(const LentBytes& lent, StreamState* stream) {
   contents_.freeze(placed_.view.bytes);
   taken_back_ = false;
   set(placed_.view.writable ? Turn::lent_to_write
-      : lent.continues     ? Turn::sending
-                           : Turn::lent_to_read);
+      : lent.continues      ? Turn::sending
+                            : Turn::lent_to_read);
 }
 
 void Turns::await_send() {

@@ -45,7 +45,9 @@ class WriteMarks {
   /// The two sides agree up to here, but for marked lines and freed space. Acquire and release: a
   /// thread that finds an offset sent finds a table with room for it.
   std::size_t sent() const { return sent_.load(std::memory_order_acquire); }
-  void note_sent(std::size_t bytes) { sent_.store(std::max(sent(), bytes), std::memory_order_release); }
+  void note_sent(std::size_t bytes) {
+    sent_.store(std::max(sent(), bytes), std::memory_order_release);
+  }
 
   bool any() const { return any_.load(std::memory_order_relaxed); }
 

@@ -29,7 +29,8 @@ PageRuns pages_of(PageRuns ranges) {
     const auto address = reinterpret_cast<std::uintptr_t>(range.data());
     auto* const first = reinterpret_cast<std::byte*>(round_down(address, page_bytes()));
     auto* const last = reinterpret_cast<std::byte*>(round_up(address + range.size(), page_bytes()));
-    if (pages.empty() || std::to_address(pages.back().end()) < first) pages.emplace_back(first, last);
+    if (pages.empty() || std::to_address(pages.back().end()) < first)
+      pages.emplace_back(first, last);
     if (std::to_address(pages.back().end()) < last) pages.back() = {pages.back().data(), last};
   }
   return pages;

@@ -101,8 +101,9 @@ std::size_t address_space_limit() {
 
 std::size_t available_host_memory() {
   constexpr std::size_t for_the_rest_of_the_program = std::size_t{16} << 20;
-  const std::size_t left = std::min(
-      number_after("/proc/meminfo", "MemAvailable:", unlimited / 1024) * 1024, control_groups().left);
+  const std::size_t left =
+      std::min(number_after("/proc/meminfo", "MemAvailable:", unlimited / 1024) * 1024,
+               control_groups().left);
   return left - std::min(left, for_the_rest_of_the_program);
 }
 
@@ -138,7 +139,9 @@ void commit_shared_pages(std::byte* first, std::size_t bytes) {
   if (mmap(first, bytes, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) refuse_pages(bytes);
 }
 
-void keep_from_children(std::byte* first, std::size_t bytes) { madvise(first, bytes, MADV_DONTFORK); }
+void keep_from_children(std::byte* first, std::size_t bytes) {
+  madvise(first, bytes, MADV_DONTFORK);
+}
 
 void map_again(std::byte* from, std::byte* to, std::size_t bytes) {
   if (mremap(from, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED) refuse_pages(bytes);

@@ -12,8 +12,6 @@
 
 #include <array>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <system_error>
 
@@ -50,8 +48,6 @@ class WriteWatch {
       fail("userfaultfd lacks the write protection of Linux 6.7");
     } else if (pagemap_ = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC); pagemap_ < 0) {
       fail("/proc/self/pagemap cannot be read");
-    } else if (status_ = open("/proc/self/status", O_RDONLY | O_CLOEXEC); status_ < 0) {
-      fail("/proc/self/status cannot be read");
     } else if (!passes_trial()) {
       objection_ = "a trial of userfaultfd did not find the page that was written";
     }
@@ -69,14 +65,6 @@ class WriteWatch {
   void unwatch(std::span<std::byte> pages) const {
     uffdio_range range{reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
     ioctl(faults_, UFFDIO_UNREGISTER, &range);
-  }
-
-  bool has_pinned_pages() const {
-    std::array<char, 4096> text{};
-    const char* const line = pread(status_, text.data(), text.size() - 1, 0) > 0
-                                 ? std::strstr(text.data(), "VmPin:")
-                                 : nullptr;
-    return line == nullptr || std::strtoul(std::strchr(line, ':') + 1, nullptr, 10) != 0;
   }
 
   bool take(std::span<std::byte> pages, std::vector<std::span<std::byte>>& written) const {
@@ -122,7 +110,6 @@ class WriteWatch {
   Birthplace birthplace_;
   int faults_ = -1;
   int pagemap_ = -1;
-  int status_ = -1;
   std::string objection_;
 };
 
@@ -148,7 +135,5 @@ bool take_written(std::span<std::byte> pages, std::vector<std::span<std::byte>>&
 void end_write_watch(std::span<std::byte> pages) {
   if (why_no_write_watch().empty()) write_watch().unwatch(pages);
 }
-
-bool has_pinned_pages() { return write_watch().has_pinned_pages(); }
 
 }  // namespace tandem::detail

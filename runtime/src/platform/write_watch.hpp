@@ -20,7 +20,4 @@ bool take_written(std::span<std::byte> pages, std::vector<std::span<std::byte>>&
 
 void end_write_watch(std::span<std::byte> pages);
 
-/// Whether io_uring, RDMA or the like holds pages of this process, which it writes unseen.
-bool has_pinned_pages();
-
 }  // namespace tandem::detail

@@ -1,12 +1,8 @@
 #include "platform/writer_stop.hpp"
 
-#include "platform/write_watch.hpp"
+#include "platform/userfaultfd.hpp"
 
-#include <fcntl.h>
-#include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,24 +11,9 @@
 #include <cstdint>
 #include <ctime>
 #include <mutex>
-#include <utility>
 
 namespace tandem::detail {
 namespace {
-
-int open_blocking_faults() {
-  constexpr int user_mode_only = 1;
-  constexpr std::uint64_t covers_shared_memory = 1 << 12;
-  int faults = int(syscall(SYS_userfaultfd, O_CLOEXEC));
-  if (faults < 0) faults = int(syscall(SYS_userfaultfd, O_CLOEXEC | user_mode_only));
-  uffdio_api api{.api = UFFD_API, .features = covers_shared_memory};
-  if (faults >= 0 && ioctl(faults, UFFDIO_API, &api) != 0) close(std::exchange(faults, -1));
-  return faults;
-}
-
-uffdio_range range_of(std::span<std::byte> pages) {
-  return {reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
-}
 
 // Stops by protection so far. Sequentially consistent: a thread that faults on a protected page
 // finds its stop begun.
@@ -60,7 +41,7 @@ void wait_out_stops(int signal, siginfo_t* details, void* context) {
 }
 
 void install_handler() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = wait_out_stops;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &action, &earlier_handler);
@@ -69,17 +50,10 @@ void install_handler() {
 }  // namespace
 
 WriterStop::WriterStop(const std::vector<std::span<std::byte>>& pages)
-    : faults_{pages.empty() ? -1 : open_blocking_faults()} {
-  registered_.reserve(pages.size());
+    : faults_{pages.empty() ? -1 : open_blocking_faults(true)}, blocked_{pages} {
   read_only_.reserve(pages.size());
   for (const std::span<std::byte> run : pages) {
-    end_write_watch(run);
-    uffdio_register registration{.range = range_of(run), .mode = UFFDIO_REGISTER_MODE_WP};
-    uffdio_writeprotect protection{.range = range_of(run), .mode = UFFDIO_WRITEPROTECT_MODE_WP};
-    if (ioctl(faults_, UFFDIO_REGISTER, &registration) == 0) {
-      registered_.push_back(run);
-      if (ioctl(faults_, UFFDIO_WRITEPROTECT, &protection) == 0) continue;
-    }
+    if (block_writes(faults_, run)) continue;
     static std::once_flag installed;
     std::call_once(installed, install_handler);
     if (read_only_.empty()) ++stops_begun;
@@ -89,13 +63,7 @@ WriterStop::WriterStop(const std::vector<std::span<std::byte>>& pages)
 }
 
 WriterStop::~WriterStop() {
-  for (const std::span<std::byte> run : registered_) {
-    // The first two fail for pages that have been mapped anew, whose writers only need waking.
-    uffdio_writeprotect lifting{.range = range_of(run)};
-    ioctl(faults_, UFFDIO_WRITEPROTECT, &lifting);
-    ioctl(faults_, UFFDIO_UNREGISTER, &lifting.range);
-    ioctl(faults_, UFFDIO_WAKE, &lifting.range);
-  }
+  for (const std::span<std::byte> run : blocked_) unblock_writes(faults_, run);
   if (faults_ >= 0) close(faults_);
   for (const std::span<std::byte> run : read_only_) {
     mprotect(run.data(), run.size(), PROT_READ | PROT_WRITE);
@@ -103,6 +71,6 @@ WriterStop::~WriterStop() {
   if (!read_only_.empty()) ++stops_ended;
 }
 
-void WriterStop::leave_parent() { registered_.clear(); }
+void WriterStop::leave_parent() { blocked_.clear(); }
 
 }  // namespace tandem::detail

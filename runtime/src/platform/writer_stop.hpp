@@ -23,7 +23,7 @@ class WriterStop {
 
  private:
   int faults_;
-  std::vector<std::span<std::byte>> registered_;
+  std::vector<std::span<std::byte>> blocked_;
   std::vector<std::span<std::byte>> read_only_;
 };
 

@@ -107,7 +107,13 @@ class WorkerSteward {
     const std::uint64_t done = load<Scope::system>(&report_.done, Order::acquire);
     if (done == ring.retired()) return false;
     Departure{*runtime_}.await(AtDeadline::stop_the_device);
-    for (std::uint64_t index = ring.retired(); index < done; ++index) ring.finish(index);
+    std::exception_ptr error;
+    try {
+      runtime_->lender().bring_back(Writers::any);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    for (std::uint64_t index = ring.retired(); index < done; ++index) ring.finish(index, error);
     ring.retire(done);
     return true;
   }
@@ -136,6 +142,7 @@ std::function<void(PacketRing&)> make_steward(const Device& device, const QueueO
 }  // namespace detail
 
 GpuQueue::GpuQueue(const Device& device, const QueueOptions& options, detail::LaunchWorker launch)
-    : Queue{device, options.capacity, detail::make_steward(device, options, std::move(launch))} {}
+    : Queue{device, options.capacity, detail::make_steward(device, options, std::move(launch)),
+            true} {}
 
 }  // namespace tandem

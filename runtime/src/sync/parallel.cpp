@@ -96,7 +96,7 @@ class GpuShare {
 
   /// Launches the next chunk if the last has ended. Never blocks.
   void feed() {
-    if (retired_ || !stream_.done()) return;
+    if (retired_ || !Access::stream_state(stream_).timeline().idle()) return;
     const Chunk chunk = cursor_.claim(next_size());
     retired_ = chunk.size() == 0;
     if (retired_) return;
@@ -144,6 +144,17 @@ class GpuShare {
 };
 
 }  // namespace
+
+Split share_chunks(const Device& device, std::size_t count, bool is_for_device_alone,
+                   const std::function<void(std::size_t, std::size_t)>& on_cpu,
+                   const std::function<void(Stream&, std::size_t, std::size_t)>& on_gpu) {
+  if (!is_for_device_alone || count == 0) return parallel_chunks(device, count, on_cpu, on_gpu);
+  Stream stream = Access::own_stream(device);
+  on_gpu(stream, 0, count);
+  stream.wait();
+  return {0, count};
+}
+
 }  // namespace tandem::detail
 
 namespace tandem {

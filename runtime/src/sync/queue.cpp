@@ -33,22 +33,33 @@ void push(QueueState& queue, const PacketWords& packet) {
   while (!queue.ring().try_push(packet)) waiter.pause();
 }
 
+void lend_to_task(const QueueState& queue, const Packet& packet) {
+  if (queue.is_on_device)
+    queue.runtime().lender().submit(std::as_bytes(std::span{packet.arguments}));
+}
+
 }  // namespace
 }  // namespace detail
 
 Queue::Queue(const Device& device, std::size_t capacity,
-             std::function<void(detail::PacketRing&)> steward)
-    : state_{std::in_place, device, capacity, std::move(steward)} {}
+             std::function<void(detail::PacketRing&)> steward, bool is_on_device)
+    : state_{std::in_place, device, capacity, std::move(steward)} {
+  state_->is_on_device = is_on_device;
+}
 
 Queue::Queue(Queue&&) noexcept = default;
 Queue& Queue::operator=(Queue&&) noexcept = default;
 Queue::~Queue() = default;
 
 bool Queue::try_submit(const Packet& packet) const {
+  detail::lend_to_task(*state_, packet);
   return state_->ring().try_push(QueueView::task(packet));
 }
 
-void Queue::submit(const Packet& packet) const { detail::push(*state_, QueueView::task(packet)); }
+void Queue::submit(const Packet& packet) const {
+  detail::lend_to_task(*state_, packet);
+  detail::push(*state_, QueueView::task(packet));
+}
 
 void Queue::barrier_all(std::initializer_list<SignalHandle> signals,
                         SignalHandle completion) const {

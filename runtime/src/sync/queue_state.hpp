@@ -22,6 +22,8 @@ class QueueState {
   PacketRing& ring() { return ring_; }
   const Registration& registration() const { return registration_; }
 
+  bool is_on_device = false;
+
  private:
   std::shared_ptr<Runtime> runtime_;
   PacketRing ring_;

@@ -96,6 +96,7 @@ std::int64_t Signal::wait(Condition condition, std::int64_t compared) const {
     if (const std::int64_t before = std::exchange(seen, load()); seen != before)
       waiter.note_progress();
   }
+  detail::Access::runtime(device_)->lender().bring_back(detail::Writers::any);
   detail::rethrow_task_error(*view_.words_);
   return seen;
 }

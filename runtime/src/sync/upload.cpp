@@ -40,8 +40,9 @@ void require_upload_size(std::size_t size, std::size_t expected) {
 void upload_async(Stream& stream, void* to, const void* from, std::size_t bytes, Carrier carrier) {
   const std::size_t words = carrier == Carrier::kernel ? bytes / sizeof(std::uint64_t) : 0;
   const UploadWord word{static_cast<std::uint64_t*>(to), static_cast<const std::uint64_t*>(from)};
-  stream.for_each_async(words, word);
-  stream.copy_async(word.to + words, word.from + words, bytes - words * sizeof(std::uint64_t));
+  StreamState& state = Access::stream_state(stream);  // No heap is lent to these.
+  state.for_each(0, words, word);
+  state.copy(word.to + words, word.from + words, bytes - words * sizeof(std::uint64_t));
 }
 
 }  // namespace tandem::detail

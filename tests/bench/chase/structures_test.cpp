@@ -68,7 +68,7 @@ MEMORY_TEST(SharedTree, BothSidesChangeItInTurn) {
 }
 
 DEVICE_TEST(SharedTree, OnlyChangedLinesTravel) {
-  Tree tree{device, {.track_writes = true}};
+  Tree tree{device, {.sharing = tandem::Sharing::phased, .track_writes = true}};
   std::mt19937 random{2};
   Entries entries = random_entries(device, random, 4000, key_limit);
   assign(tree, entries);

@@ -171,7 +171,7 @@ struct PinApart {
 WAVE_TEST(HeapView, AWaveThatFindsNoSlotAsksTheCpu) {
   Heap heap{device, Sharing::live};
   Array<std::uint32_t> pinned{device, 32};
-  device.launch({1, 32}, PinApart{pinned.view(), detail::HeapHandle{heap}.live().link()});
+  device.launch({1, 32}, PinApart{pinned.view(), detail::HeapHandle{heap}.without_lease().link()});
   EXPECT_EQ(std::count(pinned.begin(), pinned.end(), 1), 32);
   HeapView{heap}.retire(heap.make<Parcel>());
   reclaim(heap);

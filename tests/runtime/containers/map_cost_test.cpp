@@ -71,7 +71,7 @@ class WatchedHashMap : public WordHashMap {
  public:
   using WordHashMap::WordHashMap;
 
-  auto first() { return structure().first(heap().cpu(false), bookmark_); }
+  auto first() { return structure().first(*heap().cpu(false), bookmark_); }
 
  private:
   std::atomic<Word> bookmark_{0};

@@ -224,7 +224,7 @@ class PausingHashMap : public WordHashMap {
 
   void grow_until_a_chunk_has_moved() {
     using Structure = std::remove_cvref_t<decltype(structure())>;
-    const detail::Memory& memory = heap().cpu(true);
+    const detail::Memory& memory = heap().delegate();
     const auto old = Structure::Table::of(memory, structure().root);
     detail::Reserving<Structure> task{structure(), 2 * old.buckets};
     while (old.header->moving.finished == 0) {

@@ -149,7 +149,7 @@ class CancellingRelay final : public detail::Handler {
 DEVICE_TEST(Stops, ALaneStaysForTheValueThatTheCpuPopsForIt) {
   Heap heap{device, Sharing::live};
   const detail::RingState<Word> queue{heap, 1};
-  detail::RingRoute<Word> route = queue.route(queue.heap.live());
+  detail::RingRoute<Word> route = queue.route(queue.heap.without_lease());
   Word value = 7;
   ASSERT_EQ(route.transfer<detail::End::push>(value), Status::ok);
   detail::RingHandler<Word, detail::End::pop> popper{queue.heap.delegate(), queue.ring};
@@ -184,7 +184,7 @@ WAVE_TEST(Stops, NoErrandLosesABlock) {
   Heap heap{device, Sharing::live};
   reserve_if_sanitized(heap);
   const detail::HeapHandle handle{heap};
-  detail::HeapLink link = handle.live().link();
+  detail::HeapLink link = handle.without_lease().link();
   ErrandRunner runner{*link.service};
   CancellingRelay relay{device, runner};
   const detail::Registration registration = handle.enroll(relay);

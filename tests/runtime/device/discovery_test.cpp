@@ -80,7 +80,8 @@ TEST(Placements, FollowTheSharingAndTheDevice) {
   EXPECT_EQ(choose_placement(apu, {Sharing::phased}).placement, Placement::coarse);
   EXPECT_EQ(choose_placement(apu, {Sharing::live}).placement, Placement::fine);
   EXPECT_EQ(choose_placement(plain_apu, {Sharing::phased}).placement, Placement::fine);
-  EXPECT_EQ(choose_placement(apu, {.check = true}).placement, Placement::mirror);
+  EXPECT_EQ(choose_placement(apu, {.sharing = Sharing::phased, .check = true}).placement,
+            Placement::mirror);
 }
 
 TEST(Placements, AnImpossibleOneIsRefusedWithTheReason) {

@@ -131,8 +131,8 @@ MEMORY_TEST(PlainNew, ABlockOutlivesItsHeap) {
   EXPECT_EQ(*text, std::string(100, 'x') + 'y');
 }
 
-DEVICE_TEST(PlainNew, UnderALeaseDeleteWaitsAndNewIsRefused) {
-  Heap heap{device, {.capacity = 1 << 20}};
+DEVICE_TEST(PlainNew, UnderAPhasedLeaseDeleteWaitsAndNewIsRefused) {
+  Heap heap{device, {.sharing = Sharing::phased, .capacity = 1 << 20}};
   const auto make = [&](std::size_t bytes) {
     const AllocateIn scope{heap};
     std::vector<char> made(bytes);
@@ -221,7 +221,7 @@ void tour_the_library(const Device& device) {
 }
 
 DEVICE_TEST(PlainNew, TheLibrarysOwnIsNeverCaptured) {
-  Heap heap{device};
+  Heap heap{device, Sharing::phased};
   Lease lease = heap.lend(read_only);  // So that any capture throws.
   const AllocateIn scope{heap};
   tour_the_library(device);

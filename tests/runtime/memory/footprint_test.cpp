@@ -63,14 +63,17 @@ struct Islands {
 };
 
 bool maps_sparsely(const Device& device) {
-  return detail::Access::runtime(device)->backend().reserve(2 * mib) != nullptr;
+  return detail::Access::runtime(device)->backend().maps_at_any_time();
 }
 
 DEVICE_TEST(FreedSpace, IsNeitherSentNorMirroredNorCounted) {
   if (!maps_sparsely(device)) GTEST_SKIP() << "this device mirrors up to the last live byte";
   for (const bool tracks : {false, true}) {
     Heap heap{device,
-              {.placement = Placement::mirror, .device_budget = 8 * mib, .track_writes = tracks}};
+              {.sharing = Sharing::phased,
+               .placement = Placement::mirror,
+               .device_budget = 8 * mib,
+               .track_writes = tracks}};
     const Islands islands{heap};
     islands.add(heap);
     heap.deallocate(heap.allocate(Islands::gap), Islands::gap);  // Marked, and then freed.
@@ -84,7 +87,8 @@ DEVICE_TEST(FreedSpace, IsNeitherSentNorMirroredNorCounted) {
 
 DEVICE_TEST(FreedSpace, LeavesAMirrorThatOnceHeldIt) {
   if (!maps_sparsely(device)) GTEST_SKIP() << "this device's mirrors do not shrink";
-  Heap heap{device, {.placement = Placement::mirror, .track_writes = true}};
+  Heap heap{device,
+            {.sharing = Sharing::phased, .placement = Placement::mirror, .track_writes = true}};
   const Islands islands{heap};
   void* large = heap.allocate(Islands::gap);
   islands.add(heap);
@@ -96,7 +100,7 @@ DEVICE_TEST(FreedSpace, LeavesAMirrorThatOnceHeldIt) {
 }
 
 DEVICE_TEST(FreedSpace, IsStillThereForKernelsToAllocate) {
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   const Islands islands{heap};
   Array<std::uint64_t*> made{device, 1};
   {
@@ -115,8 +119,8 @@ DEVICE_TEST(FreedSpace, IsStillThereForKernelsToAllocate) {
 }
 
 TEST(FreedSpace, AtTheEndIsLeftOutOfAMirrorThatCannotBeSparse) {
-  const Device card = detail::open_host({.discrete = true, .sparse_memory = false});
-  Heap heap{card, {.device_budget = 8 * mib}};
+  const Device card = detail::open_host({.discrete = true, .maps_at_any_time = false});
+  Heap heap{card, {.sharing = Sharing::phased, .device_budget = 8 * mib}};
   const Islands islands{heap};
   EXPECT_EQ(islands.add(heap), Placement::fine);
   heap.deallocate(islands.high, 8);
@@ -258,7 +262,7 @@ void expect_aligned_on_device(const Device& device, const WideTile* tile, const 
 DEVICE_TEST(Alignment, IsKeptInArraysScratchAndMirrors) {
   std::deque<Array<WideTile>> arrays;
   std::deque<Scratch<WideTile>> scratch;
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   static_cast<void>(heap.allocate(4 * mib));
   heap.lend(read_only).end();  // This mirror has room for a tile, but not its alignment.
   for (int i = 0; i < 4; ++i) {
@@ -266,7 +270,9 @@ DEVICE_TEST(Alignment, IsKeptInArraysScratchAndMirrors) {
     expect_aligned_on_device(device, scratch.emplace_back(device, 1).data(), nullptr);
     const WideTile* in_heap = heap.make<WideTile>();
     const std::vector<WideTile> adopted(1);
-    Region region{device, std::as_bytes(std::span{adopted}), {.placement = Placement::mirror}};
+    Region region{device,
+                  std::as_bytes(std::span{adopted}),
+                  {.sharing = Sharing::phased, .placement = Placement::mirror}};
     for (const auto& [owner, tile] : {std::pair<Region*, const WideTile*>{&heap, in_heap},
                                       std::pair{&region, adopted.data()}}) {
       const Lease lease = owner->lend(read_only);
@@ -277,7 +283,7 @@ DEVICE_TEST(Alignment, IsKeptInArraysScratchAndMirrors) {
 }
 
 DEVICE_TEST(Alignment, ThatAMirrorLacksIsRefusedToAKernel) {
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   const Lease lease = heap.lend(writable, mib);
   const HeapView view{heap, lease};
   const auto allocate = [=]

@@ -55,7 +55,7 @@ MEMORY_TEST(LateKernel, KeepsTheCpuOffAndThenLosesNothing) {
 }
 
 DEVICE_TEST(LateKernel, OfABlockingCallThatWasCancelledStillHoldsTheLease) {
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   const std::uint64_t* words = heap.make_array<std::uint64_t>(16).data();
   Gate gate{device};
   Lease lease = heap.lend(writable);
@@ -78,7 +78,7 @@ struct GatedTask {
 };
 
 DEVICE_TEST(LateKernel, OfAQueueThatWasCancelledStillHoldsTheLease) {
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   const std::uint64_t* words = heap.make_array<std::uint64_t>(16).data();
   Gate gate{device};
   Lease lease = heap.lend(writable);
@@ -116,7 +116,8 @@ MEMORY_TEST(LateKernel, InAQueueHoldsUpNoLeaseOfAnotherHeap) {
 
 DEVICE_TEST(LateKernel, KeepsARegionsDestructorWaiting) {
   for (const MemoryOptions& options :
-       {MemoryOptions{.sharing = Sharing::live}, MemoryOptions{.placement = Placement::mirror}}) {
+       {MemoryOptions{.sharing = Sharing::live},
+        MemoryOptions{.sharing = Sharing::phased, .placement = Placement::mirror}}) {
     // Live memory cannot be adopted where the device sees it at another address.
     if (options.sharing == Sharing::live && !device.capabilities().grows_in_place) continue;
     std::vector<std::uint64_t> words(16);
@@ -261,7 +262,7 @@ MEMORY_TEST(BoundLease, FollowsTheLastOneFromAnyStream) {
 
 DEVICE_TEST(BoundLease, IsCheckedLikeAnyOtherAndMayOutliveItsStream) {
   for (const bool check : {false, true}) {
-    Heap heap{device, {.placement = Placement::mirror, .check = check}};
+    Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror, .check = check}};
     const std::uint64_t* word = heap.make<std::uint64_t>(0U);
     std::optional<Stream> stream{device};
     Lease lease = heap.lend(writable, {.spare_bytes = 100, .stream = &*stream});
@@ -274,7 +275,7 @@ DEVICE_TEST(BoundLease, IsCheckedLikeAnyOtherAndMayOutliveItsStream) {
 }
 
 DEVICE_TEST(LeaseOptions, ThatCannotBeHonouredAreRefused) {
-  Heap heap{device};
+  Heap heap{device, Sharing::phased};
   Stream elsewhere{Device::open("host")};
   EXPECT_ERROR(UsageError, "another device", static_cast<void>(heap.lend(writable, elsewhere)));
   EXPECT_ERROR(UsageError, "read-only", static_cast<void>(heap.lend(writable, {.in_place = true})));

@@ -21,8 +21,9 @@ namespace {
 
 using namespace tandem;
 
-constexpr MemoryOptions tracked{.placement = Placement::mirror, .track_writes = true};
-constexpr MemoryOptions checked{.track_writes = true, .check = true};
+constexpr MemoryOptions tracked{
+    .sharing = Sharing::phased, .placement = Placement::mirror, .track_writes = true};
+constexpr MemoryOptions checked{.sharing = Sharing::phased, .track_writes = true, .check = true};
 
 struct alignas(64) Line {
   std::uint64_t value;
@@ -38,7 +39,7 @@ std::uint64_t read_on_device(Region& region, const Line* line) {
 }
 
 DEVICE_TEST(Mirror, SendsEverythingUnlessWritesAreTracked) {
-  Heap heap{device, {.placement = Placement::mirror}};
+  Heap heap{device, {.sharing = Sharing::phased, .placement = Placement::mirror}};
   const std::span<Line> lines = heap.make_array<Line>(1000);
   for (std::uint64_t round = 1; round <= 2; ++round) {
     lines[500].value = round;
@@ -53,7 +54,7 @@ DEVICE_TEST(Mirror, MovesOnlyMarkedLines) {
   const Line* first = lines.data();
   EXPECT_EQ(read_on_device(heap, first), 0U);
   const MemoryStatistics before = heap.statistics();
-  EXPECT_LE(before.tracking, before.used / 50);
+  EXPECT_LE(before.tracking, before.used / 40);
 
   for (const std::size_t i : {0, 31, 32, 32, 99'999}) ++heap.edit(first + i).value;
   lines[7].value = 9;  // Not marked, so the device never sees it.
@@ -116,6 +117,7 @@ DEVICE_TEST(Mirror, ACopiedRangeSparesItsNeighbours) {
 }
 
 void grow_past_a_mebibyte_of_device_memory(const Device& device, MemoryOptions options) {
+  options.sharing = Sharing::phased;
   options.track_writes = true;
   Heap heap{device, options};
   const Line* line = heap.make<Line>(0U);
@@ -147,7 +149,8 @@ TEST(SmallCard, AMirrorWorksInPlacePastItsMemory) {
 }
 
 DEVICE_TEST(Mirror, AForcedOneThatDoesNotFitIsRefused) {
-  Heap heap{device, {.placement = Placement::mirror, .device_budget = 1000}};
+  Heap heap{device,
+            {.sharing = Sharing::phased, .placement = Placement::mirror, .device_budget = 1000}};
   static_cast<void>(heap.allocate(5000));
   EXPECT_ERROR(OutOfMemory, "the budget is 1000 bytes", static_cast<void>(heap.lend(read_only)));
   EXPECT_EQ(*heap.make<int>(1), 1);

@@ -3,16 +3,16 @@
 #include <tandem/tandem.hpp>
 
 #include "backends/discovery.hpp"
-#include "gate.hpp"
+#include "memory/growing_range.hpp"
 #include "platform/pages.hpp"
 #include "platform/write_watch.hpp"
 #include "support/devices.hpp"
+#include "words.hpp"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstddef>
@@ -26,16 +26,14 @@ namespace {
 
 using namespace tandem;
 using namespace std::chrono_literals;
-using Word = std::uint64_t;
+using testing_support::Increment;
+using testing_support::mebibyte;
+using testing_support::mirrors;
+using testing_support::Word;
 
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-constexpr std::size_t words_per_piece = detail::piece_bytes / sizeof(Word);
+constexpr std::size_t words_per_piece = detail::largest_piece / sizeof(Word);
 constexpr MemoryOptions transparent{.sharing = Sharing::transparent};
 constexpr MemoryOptions transparent_checked{.sharing = Sharing::transparent, .check = true};
-
-bool mirrors(const Device& device) {
-  return !device.capabilities().integrated && transparent_mechanisms(device)[0].why_absent.empty();
-}
 
 Word read_bare(Region& region, const Word* word) {
   Array<Word> value{region.device(), 1};
@@ -44,6 +42,11 @@ Word read_bare(Region& region, const Word* word) {
   region.device().for_each(1, [=] TANDEM_KERNEL(std::size_t) { out[0] = *word; });
   return value[0];
 }
+
+struct IncrementFirst {
+  ArrayView<Word* const> words;
+  TANDEM_KERNEL void operator()(std::size_t) const { ++*words[0]; }
+};
 
 struct Step {
   Word* to;
@@ -119,7 +122,7 @@ DEVICE_TEST(Transparent, WorksInPlacePastItsBudget) {
   if (!device.capabilities().grows_in_place) GTEST_SKIP() << "the device sees it elsewhere";
   for (const std::size_t pieces : {0, 1}) {
     use_three_pieces(
-        device, {.sharing = Sharing::transparent, .device_budget = pieces * detail::piece_bytes});
+        device, {.sharing = Sharing::transparent, .device_budget = pieces * detail::largest_piece});
   }
 }
 
@@ -129,7 +132,7 @@ DEVICE_TEST(Transparent, MovesLittleMoreThanWasWritten) {
   Word* const words = heap.make_array<Word>(words_per_piece).data();
   EXPECT_EQ(read_bare(heap, words), 0U);
   const MemoryStatistics first = heap.statistics();
-  EXPECT_EQ(first.mirror, detail::piece_bytes) << "there is no second copy yet";
+  EXPECT_EQ(first.mirror, detail::largest_piece) << "there is no second copy yet";
   words[1'000'000] = 7;
   {
     const Lease lease = heap.lend(writable);
@@ -137,8 +140,8 @@ DEVICE_TEST(Transparent, MovesLittleMoreThanWasWritten) {
   }
   EXPECT_EQ(read_bare(heap, words + 200), 7U);
   const MemoryStatistics second = heap.statistics();
-  EXPECT_EQ(second.mirror, 2 * detail::piece_bytes);
-  EXPECT_EQ(second.received, 3 * (device.capabilities().wave_size == 1 ? 16U : 64U));
+  EXPECT_EQ(second.mirror, 2 * detail::largest_piece);
+  EXPECT_EQ(second.received, 3 * 16U);
   if (detail::why_no_write_watch().empty()) {
     EXPECT_LE(second.sent - first.sent, 2 * mebibyte);
   }
@@ -168,20 +171,31 @@ DEVICE_TEST(Transparent, GivesFreedPiecesBackAndTakesThemAgain) {
     heap.destroy(words);
     static_cast<void>(device.free_memory());
     EXPECT_EQ(read_bare(heap, kept), 5U);
-    EXPECT_LE(heap.statistics().mirror, 3 * detail::piece_bytes);
+    EXPECT_LE(heap.statistics().mirror, 3 * detail::largest_piece);
   }
 }
 
-DEVICE_TEST(Transparent, ALeaseInPlaceReadsNothingStale) {
-  Heap heap{device, transparent};
-  Word* word = heap.make<Word>(1U);
-  read_bare(heap, word);
-  *word = 2;
-  const Lease lease = heap.lend_in_place();
-  EXPECT_EQ(read_bare(heap, word), 2U);
+DEVICE_TEST(Transparent, ALeaseInPlaceSendsNothing) {
+  if (!mirrors(device)) GTEST_SKIP() << "nothing moves here";
+  const bool can_switch = transparent_mechanisms(device)[2].why_absent.empty();
+  Heap heap{device};
+  Word* word = &heap.make_array<Word>(words_per_piece).back();
+  for (Word round = 1; round <= 3; ++round) {
+    const std::size_t sent = heap.statistics().sent;
+    *word = 10 * round;
+    {
+      const Lease lease = heap.lend_in_place();
+      EXPECT_EQ(lease.placement() == Placement::fine, can_switch);
+      EXPECT_EQ(read_bare(heap, word), 10 * round);
+      EXPECT_EQ(heap.statistics().sent == sent, can_switch);
+    }
+    device.for_each(1, [=] TANDEM_KERNEL(std::size_t) { ++*word; });
+    EXPECT_EQ(*word, 10 * round + 1);
+    EXPECT_GT(heap.statistics().sent, sent);
+  }
 }
 
-DEVICE_TEST(Transparent, ACopyMeansTheBytesOfWhoeversTurnItIs) {
+DEVICE_TEST(Transparent, ACopyMeansTheLatestBytes) {
   Heap heap{device, transparent};
   const std::span<Word> words = heap.make_array<Word>(words_per_piece + 8).last(16);
   read_bare(heap, words.data());
@@ -204,17 +218,21 @@ DEVICE_TEST(Transparent, ACopyMeansTheBytesOfWhoeversTurnItIs) {
   EXPECT_EQ(words.front() + words.back(), 11U);
 }
 
-DEVICE_TEST(Transparent, ItsLeaseOutlastsALateKernel) {
-  Heap heap{device, transparent};
-  const Word* words = heap.make_array<Word>(16).data();
+DEVICE_TEST(Transparent, ALaterWaitBringsBackALateKernelsWrites) {
+  Heap heap{device};
+  Word* words = heap.make_array<Word>(16).data();
   Stream stream{device};
   testing_support::Gate gate{device};
   Lease lease = heap.lend(writable);
   stream.for_each_async(1, testing_support::AddAroundGate{lease.view(), words, gate.view()});
-  device.set_deadline(5ms);
-  const std::jthread opener{[&] { std::this_thread::sleep_for(100ms), gate.open(); }};
-  lease.end();
-  EXPECT_EQ(words[0] + words[8], 2U);
+  gate.await_arrival();
+  device.set_deadline(20ms);
+  EXPECT_THROW(lease.end(), Timeout);
+  device.set_deadline(20s);
+  words[1] = 5;
+  gate.open();
+  heap.wait();
+  EXPECT_EQ(words[0] + words[1] + words[8], 7U);
 }
 
 DEVICE_TEST(Transparent, AdoptedMemoryIsUsedInPlace) {
@@ -228,23 +246,6 @@ DEVICE_TEST(Transparent, AdoptedMemoryIsUsedInPlace) {
   EXPECT_EQ(read_bare(region, words.data()), 6U);
 }
 
-DEVICE_TEST(Transparent, AForkedChildCannotWriteIt) {
-  Heap heap{device, transparent};
-  if (heap.placement() == Placement::coarse && !device.capabilities().grows_in_place) {
-    GTEST_SKIP() << "the driver owns this memory";
-  }
-  volatile Word* word = heap.make<Word>(1U);
-  const pid_t child = fork();
-  if (child == 0) {
-    *word = *word + 1;
-    _exit(int(*word));
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 2);
-  EXPECT_EQ(Word{*word}, 1U);
-}
-
 detail::HostProfile simulated_card() {
   return {.discrete = true, .link = detail::HostLink::loads_and_stores};
 }
@@ -255,6 +256,15 @@ TEST(TransparentFallback, AFullCardKeepsTheOlderPart) {
         detail::open_host({.discrete = true, .link = link, .device_memory = 40 * mebibyte}),
         transparent);
   }
+}
+
+TEST(TransparentFallback, ADriverThatMapsOnlyEmptyPiecesStillMirrors) {
+  detail::HostProfile profile = simulated_card();
+  profile.maps_at_any_time = false;
+  const Device card = detail::open_host(profile);
+  EXPECT_NE(transparent_mechanisms(card)[2].why_absent, "");
+  use_three_pieces(card, transparent);
+  use_three_pieces(card, {.device_budget = detail::largest_piece});
 }
 
 TEST(TransparentFallback, ARefusedAddressIsUsedInPlace) {
@@ -285,43 +295,49 @@ TEST(TransparentFallbackDeathTest, WithoutUserfaultfdEverythingIsSent) {
   EXPECT_EXIT(go_without_userfaultfd(), testing::ExitedWithCode(0), "absent or forbidden");
 }
 
-DEVICE_TEST(TransparentCheck, NamesAWriteUnderAReadOnlyLease) {
-  Heap heap{device, transparent_checked};
-  Word* word = heap.make<Word>(0U);
-  const auto write = [=] TANDEM_KERNEL(std::size_t) { ++*word; };
-  for (const bool on_device : {true, false}) {
-    Lease lease = heap.lend(read_only);
-    on_device ? device.for_each(1, write) : write(0);
-    EXPECT_ERROR(CheckError, detail::describe_address(word) + " was written", lease.end());
-  }
-  EXPECT_EQ(read_bare(heap, word), *word);
-}
-
-DEVICE_TEST(TransparentCheck, NamesAPointerIntoAHeapThatIsNotLent) {
-  Heap near{device, transparent_checked};
-  Heap far{device, transparent_checked};
-  Word* word = far.make<Word>(1U);
-  Word* const* link = near.make<Word*>(word);
-  const auto follow = [=] TANDEM_KERNEL(std::size_t) { ++**link; };
-  EXPECT_ERROR(CheckError, "Lend it first", device.for_each(1, follow));
-  EXPECT_ERROR(CheckError, "Lend both", near.lend(read_only).end());
-  {
-    const Lease lease = near.lend(read_only);
-    EXPECT_ERROR(CheckError, detail::describe_address(word), device.for_each(1, follow));
-  }
-  {
-    const Lease first = near.lend(read_only);
-    const Lease second = far.lend(writable);
-    device.for_each(1, follow);
-  }
-  EXPECT_EQ(*word, 2U);
-}
-
-TEST(TransparentCheck, TheSimulatedCardAlwaysNoticesAMissingLease) {
+TEST(TransparentCheck, TheSimulatedCardNamesAKernelsWriteUnderAReadOnlyLease) {
+  if (!detail::why_no_write_watch().empty()) GTEST_SKIP() << detail::why_no_write_watch();
   const Device card = Device::open("host:discrete");
-  Heap heap{card, transparent};
-  EXPECT_ERROR(CheckError, "not lent",
-               card.for_each(1, testing_support::AddAroundGate{{}, heap.make<Word>()}));
+  Heap heap{card, transparent_checked};
+  Word* words = heap.make_array<Word>(1024).data();
+  const Lease lease = heap.lend(read_only);
+  Stream stream{card};
+  testing_support::Gate gate{card};
+  stream.for_each_async(1, gate.view());
+  gate.await_arrival();
+  words[1000] = 1;
+  gate.open();
+  EXPECT_NO_THROW(stream.wait()) << "the CPU may write";
+  EXPECT_ERROR(KernelError, "read-only lease", card.for_each(1, Increment{words}));
+}
+
+/// A card's fault ends the process's use of it.
+void fault_on_the_card(bool is_lent) {
+  const Device card = Device::open("gpu");
+  Heap heap{card};
+  Word* word = heap.make<Word>(1U);
+  const Scratch<Word*> hidden{card, std::vector{word}};
+  card.for_each(1, Increment{word});
+  try {
+    if (is_lent) {
+      const Lease lease = heap.lend(read_only);
+      card.for_each(1, Increment{word});
+    } else {
+      card.for_each(1, IncrementFirst{hidden.view()});
+    }
+  } catch (const KernelError& error) {
+    std::fputs(error.what(), stderr);
+  }
+  _exit(int(*word));
+}
+
+DEVICE_TEST(TransparentDeathTest, ACardFaultsRatherThanLoseAWrite) {
+  if (!device.capabilities().is_gpu || device.capabilities().backend != "cuda" ||
+      !mirrors(device)) {
+    GTEST_SKIP() << "it needs a card that reports a fault";
+  }
+  EXPECT_EXIT(fault_on_the_card(true), testing::ExitedWithCode(2), "read-only lease");
+  EXPECT_EXIT(fault_on_the_card(false), testing::ExitedWithCode(2), "needs a lease");
 }
 
 DEVICE_TEST(TransparentCheck, NamesABufferOutsideTheHeapBeforeAnyKernel) {

@@ -330,8 +330,8 @@ static_assert(
     std::is_same_v<decltype(tandem::View{}.open(std::declval<std::map<int, int>&>()).find(0)),
                    const int*>);
 
-constexpr tandem::MemoryOptions checked_mirror{.placement = tandem::Placement::mirror,
-                                               .check = true};
+constexpr tandem::MemoryOptions checked_mirror{
+    .sharing = tandem::Sharing::phased, .placement = tandem::Placement::mirror, .check = true};
 
 DEVICE_TEST(ViewOpen, ReadsAShortStringCapturedByValue) {
   Site site{device, {checked_mirror, true}};

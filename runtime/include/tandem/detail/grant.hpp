@@ -7,14 +7,14 @@
 
 namespace tandem::detail {
 
-/// What entitles a view to its heap: a lease, a snapshot, or a transparent heap's own life. A launch
-/// finds these among a kernel's bytes, so the kernel pays nothing for the checks.
+/// What entitles a view to its heap: a lease, a snapshot, or a transparent heap's own life. A
+/// launch finds these among a kernel's bytes, so the kernel pays nothing for the checks.
 struct Grant {
   // The bits of `uses`.
   static constexpr std::uint32_t writes = 1;
-  static constexpr std::uint32_t containers = 2;    ///< Or allocation.
-  static constexpr std::uint32_t bulk_call = 4;     ///< The kernel reaches nothing else.
-  static constexpr std::uint32_t device_alone = 8;  ///< CPU threads cannot share its work.
+  static constexpr std::uint32_t containers = 2;     ///< Or allocation.
+  static constexpr std::uint32_t bulk_call = 4;      ///< The kernel reaches nothing else.
+  static constexpr std::uint32_t device_alone = 8;   ///< CPU threads cannot share its work.
   static constexpr std::uint32_t all_mirrored = 16;  ///< Its atomics take that for granted.
 
   std::uint64_t number = 0;  ///< 0 for a view that needs none.

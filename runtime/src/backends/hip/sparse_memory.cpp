@@ -53,7 +53,8 @@ class GpuSparseMemory final : public SparseMemory {
   bool protect(std::size_t offset, std::size_t bytes, Protection protection) override {
     const OnGpu current{index_};
     const auto access = MappingCalls::access_for(index_, protection);
-    return MappingCalls::succeeded(calls_.set_access(to_driver(begin_ + offset), bytes, &access, 1));
+    return MappingCalls::succeeded(
+        calls_.set_access(to_driver(begin_ + offset), bytes, &access, 1));
   }
 
   void clear(std::size_t offset, std::size_t bytes) override {
@@ -82,7 +83,8 @@ class GpuSparseMemory final : public SparseMemory {
 
   bool map(std::size_t offset, const std::shared_ptr<Memory>& memory) {
     std::byte* const first = begin_ + offset;
-    if (!MappingCalls::succeeded(calls_.map(to_driver(first), memory->bytes, 0, memory->handle, 0))) {
+    if (!MappingCalls::succeeded(
+            calls_.map(to_driver(first), memory->bytes, 0, memory->handle, 0))) {
       return false;
     }
     mapped_.emplace(offset, memory);

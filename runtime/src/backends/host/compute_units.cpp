@@ -18,7 +18,7 @@ void ComputeUnits::run(std::uint32_t blocks, const std::function<void(std::uint3
   if (blocks > 1) {
     const std::lock_guard lock{mutex_};
     while (threads_.size() + 1 < count_) {
-      threads_.push_back(named_thread("tandem-unit", [this] { serve(); }));
+      threads_.push_back(named_thread(unit_thread_name, [this] { serve(); }));
     }
     jobs_.push_back(&job);
     offered_.notify_all();

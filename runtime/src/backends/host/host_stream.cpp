@@ -140,7 +140,7 @@ class HostStream final : public BackendStream {
   std::shared_ptr<TaskCount> count_ = std::make_shared<TaskCount>();
   std::condition_variable pushed_;
   std::deque<std::function<void()>> work_;  ///< The running task keeps its place at the front.
-  std::thread thread_ = named_thread("tandem-stream", [this] { run(); });
+  std::thread thread_ = named_thread(stream_thread_name, [this] { run(); });
 };
 
 }  // namespace

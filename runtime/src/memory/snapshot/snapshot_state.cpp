@@ -20,9 +20,11 @@ std::optional<Snapshot> SnapshotState::begin(std::shared_ptr<RegionState> region
   const bool is_own = state->borrowers_.are_own();
   std::optional<PlacedView> placed = shown.snapshots().begin(!is_own);
   if (!placed) return std::nullopt;
-  state->grant_ = shown.runtime().lender().grant(shown.transparent(), state->borrowers_.stream(), true);
+  state->grant_ =
+      shown.runtime().lender().grant(shown.transparent(), state->borrowers_.stream(), true);
   seal(placed->view, state->grant_, is_own ? Grant::bulk_call : 0);
-  return Access::make<Snapshot>(std::move(state), Access::make<View>(placed->view), placed->placement);
+  return Access::make<Snapshot>(std::move(state), Access::make<View>(placed->view),
+                                placed->placement);
 }
 
 void SnapshotState::end() {
@@ -39,7 +41,8 @@ void SnapshotState::end() {
 
 }  // namespace detail
 
-Snapshot::Snapshot(std::shared_ptr<detail::SnapshotState> state, const View& view, Placement placement)
+Snapshot::Snapshot(std::shared_ptr<detail::SnapshotState> state, const View& view,
+                   Placement placement)
     : state_{std::move(state)},
       view_{view},
       placement_{placement},

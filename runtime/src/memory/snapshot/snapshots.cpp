@@ -31,7 +31,8 @@ SnapshotMirror& Snapshots::source() const {
 
 WriteMarks* Snapshots::marks() const {
   if (own_mirror_) return own_mirror_->marks();
-  return parts_.transparent != nullptr ? parts_.transparent->marks() : parts_.phased_mirror->marks();
+  return parts_.transparent != nullptr ? parts_.transparent->marks()
+                                       : parts_.phased_mirror->marks();
 }
 
 std::optional<PlacedView> Snapshots::begin(bool insists) {
@@ -90,7 +91,8 @@ PlacedView Snapshots::send(Fence& running) {
     if (checks_marks_ && !lent.unmarked && placed->placement == Placement::mirror) {
       const ViewState& view = placed->view;
       const auto* copy = reinterpret_cast<const std::byte*>(view.begin + view.offset);
-      if (const std::byte* unmarked = first_difference(runtime_, {parts_.range.begin(), view.bytes}, copy)) {
+      if (const std::byte* unmarked =
+              first_difference(runtime_, {parts_.range.begin(), view.bytes}, copy)) {
         refuse_unmarked(unmarked);
       }
     }

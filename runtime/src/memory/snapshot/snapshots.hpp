@@ -72,7 +72,7 @@ class Snapshots {
 
   std::mutex frees_mutex_;
   bool holds_frees_ = false;
-  std::atomic<bool> has_holders_{false};  ///< Only spares the lock, so relaxed.
+  std::atomic<bool> has_holders_{false};   ///< Only spares the lock, so relaxed.
   std::optional<Fence> holders_of_frees_;  ///< Set from a snapshot's end until they have gone.
 
   std::mutex writers_mutex_;

@@ -71,10 +71,12 @@ struct ListChanges {
     block.sync();
     if (found.count == 0) return;
     if (block.thread() == 0) {
-      found.first = fetch<Operation::add, Scope::device>(list.count, found.count, Order::relaxed) - counted;
+      found.first =
+          fetch<Operation::add, Scope::device>(list.count, found.count, Order::relaxed) - counted;
     }
     block.sync();
-    for (unsigned i = block.thread(); i < found.count && found.first + i < room; i += block.size()) {
+    for (unsigned i = block.thread(); i < found.count && found.first + i < room;
+         i += block.size()) {
       // A kernel may be writing it, so what is listed and what is remembered come from one read.
       const unsigned q = found.quads[i];
       const auto* const words = reinterpret_cast<const volatile std::uint64_t*>(now + q);
@@ -110,7 +112,8 @@ struct SendChanges {
 void ChangeList::grow(std::size_t changes) {
   const std::size_t room = std::bit_ceil(std::clamp<std::size_t>(changes, 1 << 10, 1 << 21));
   if (room <= room_) return;
-  const std::size_t bytes = ChangeArrays::header_bytes + room * (sizeof(Quad) + sizeof(std::uint64_t));
+  const std::size_t bytes =
+      ChangeArrays::header_bytes + room * (sizeof(Quad) + sizeof(std::uint64_t));
   try {
     Buffer on_device{runtime_, MemoryKind::device, bytes};
     Buffer on_host{runtime_, MemoryKind::fine, bytes};
@@ -149,7 +152,8 @@ std::size_t ChangeList::pass(std::span<const Compared> parts, Fence& after) {
 
 void ChangeList::finish() {
   if (!is_listing_) return;
-  if (!listing_.passed() && !await(runtime_, listing_)) std::rethrow_exception(why_given_up(runtime_));
+  if (!listing_.passed() && !await(runtime_, listing_))
+    std::rethrow_exception(why_given_up(runtime_));
   is_listing_ = false;
   const ChangeArrays list{on_host_, room_};
   found_ = *list.count - std::exchange(counted_, *list.count);

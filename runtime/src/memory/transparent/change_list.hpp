@@ -25,8 +25,9 @@ class ChangeList {
  public:
   explicit ChangeList(Runtime& runtime) : runtime_{runtime} {}
 
-  /// To the heap at `host`, behind `after`. True if anything had changed. Throws `Timeout` or `Cancelled`, and
-  /// then `finish` must succeed before the host's bytes are compared with anything.
+  /// To the heap at `host`, behind `after`. True if anything had changed. Throws `Timeout` or
+  /// `Cancelled`, and then `finish` must succeed before the host's bytes are compared with
+  /// anything.
   bool merge(std::span<const Compared> parts, std::byte* host, Fence& after);
   void finish();
 

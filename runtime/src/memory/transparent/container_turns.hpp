@@ -11,9 +11,9 @@
 namespace tandem::detail {
 
 /// Makes the users of a transparent heap's containers take turns, since two copies of one container
-/// cannot be merged. The CPU's calls wait for the kernels that hold a container's view, and launches
-/// of those wait for the calls, unless both only read. Kernels that only read check no versions, so
-/// they take turns with kernels that write, too. Thread-safe.
+/// cannot be merged. The CPU's calls wait for the kernels that hold a container's view, and
+/// launches of those wait for the calls, unless both only read. Kernels that only read check no
+/// versions, so they take turns with kernels that write, too. Thread-safe.
 class ContainerTurns {
  public:
   /// `merge` brings back the writes of kernels that have ended.
@@ -25,6 +25,9 @@ class ContainerTurns {
   void lead(StreamState& stream, bool writes);
   void add(StreamState& stream, bool writes);
   void end_kernels(bool writes);
+
+  /// Whether whoever is changing a container just now is a kernel.
+  bool are_kernels() const { return announced_.load() == Kernels::writing; }
 
   bool has_kernels();
   bool has_writers();
@@ -39,12 +42,15 @@ class ContainerTurns {
   enum class Kernels : std::uint8_t { none, reading, writing };
 
   void await_kernels(bool writes);
-  bool has_kernels_locked(bool writes) { return queueing_[writes] != 0 || !running_[writes].passed(); }
+  bool has_kernels_locked(bool writes) {
+    return queueing_[writes] != 0 || !running_[writes].passed();
+  }
 
   Runtime& runtime_;
   std::function<void()> merge_;
   Gate gate_;
-  /// Those that there may be. It changes under the mutex, and the gate orders it for the CPU's calls.
+  /// Those that there may be. It changes under the mutex, and the gate orders it for the CPU's
+  /// calls.
   std::atomic<Kernels> announced_{Kernels::none};
 
   std::mutex mutex_;

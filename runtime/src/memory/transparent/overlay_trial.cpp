@@ -18,7 +18,8 @@ namespace {
 constexpr Run trial_piece{0, SparseMemory::granule};
 
 /// Whether each side keeps its own bytes at one address, or with `in_place` both have the CPU's.
-bool shows_the_right_bytes(Runtime& runtime, std::byte* address, Window::Sides sides, bool in_place) {
+bool shows_the_right_bytes(Runtime& runtime, std::byte* address, Window::Sides sides,
+                           bool in_place) {
   constexpr std::size_t bytes = 64;
   constexpr std::byte ours{1};
   constexpr std::byte theirs{2};
@@ -51,7 +52,8 @@ std::string objection_to(Runtime& runtime, const OverlaySupport& support) {
     if (works && window->try_to_set_in_place(true)) {
       works = shows_the_right_bytes(runtime, range.begin(), window->place(trial_piece), true);
     }
-    return works ? "" : "in a trial, the two sides did not each keep their own bytes at one address";
+    return works ? ""
+                 : "in a trial, the two sides did not each keep their own bytes at one address";
   } catch (const PlacementError& error) {
     return error.what();
   } catch (const DeviceError& error) {

@@ -36,9 +36,9 @@ struct SearchForPointers {
 
 }  // namespace
 
-std::vector<const std::byte*> search_for_pointers(Runtime& runtime, Fence& after,
-                                                  std::span<const std::span<const std::byte>> memory,
-                                                  std::span<const std::span<const std::byte>> targets) {
+std::vector<const std::byte*> search_for_pointers(
+    Runtime& runtime, Fence& after, std::span<const std::span<const std::byte>> memory,
+    std::span<const std::span<const std::byte>> targets) {
   static_assert(SearchForPointers::most_targets <= CellPool::cell_bytes);
   std::vector<const std::byte*> reached;
   if (memory.empty()) return reached;
@@ -48,7 +48,8 @@ std::vector<const std::byte*> search_for_pointers(Runtime& runtime, Fence& after
   after.lead(transfer.stream());
   while (!targets.empty()) {
     SearchForPointers search{.found = found};
-    for (; search.count < std::min<std::size_t>(targets.size(), std::size(search.firsts)); ++search.count) {
+    for (; search.count < std::min<std::size_t>(targets.size(), std::size(search.firsts));
+         ++search.count) {
       search.firsts[search.count] = reinterpret_cast<std::uintptr_t>(targets[search.count].data());
       search.sizes[search.count] = targets[search.count].size();
     }

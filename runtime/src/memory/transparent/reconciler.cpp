@@ -2,6 +2,7 @@
 
 #include "memory/check_mode.hpp"
 #include "memory/transparent/pointer_search.hpp"
+#include "platform/pinned_pages.hpp"
 #include "platform/write_watch.hpp"
 
 #include <algorithm>
@@ -9,21 +10,16 @@
 #include <utility>
 
 namespace tandem::detail {
-namespace {
 
-constexpr std::size_t tiny_heap = std::size_t{256} << 10;
-
-}  // namespace
-
-Reconciler::Reconciler(Runtime& runtime, GrowingRange& range, Window& window, const Contents& contents,
-                       const MemoryOptions& options)
+Reconciler::Reconciler(Runtime& runtime, GrowingRange& range, Window& window,
+                       const Contents& contents, const MemoryOptions& options)
     : runtime_{runtime},
       range_{range},
       window_{window},
       contents_{contents},
       tracks_writes_{options.track_writes},
       ignores_pinned_pages_{options.ignore_pinned_pages},
-      keeps_seconds_{!runtime.capabilities().is_gpu} {
+      checks_{options.check} {
   range.on_release = [this](Run piece) {
     const std::lock_guard lock{growing_};
     if (auto twin = twins_.extract(piece.first)) drop_second(twin.mapped());
@@ -39,11 +35,13 @@ std::vector<Reconciler::Twin*> Reconciler::mirrored() {
   return twins;
 }
 
-// Where the card has no room, the comparison crosses the link. So it does for a heap so small that
-// the card's granule would be most of its cost.
+// In a tiny heap, the card's granule would be most of the cost.
+bool Reconciler::wants_card() const { return kernels_write_ && contents_.used() > (256 << 10); }
+
+// In the host's memory, the comparison crosses the link.
 void Reconciler::make_second(Twin& twin) {
-  twin.had_tiny_heap = contents_.used() <= tiny_heap && twin.run.first == 0;
-  if (!twin.had_tiny_heap && window_.try_to_spend(twin.run.size())) {
+  twin.has_second_for_now = !wants_card();
+  if (wants_card() && window_.try_to_spend(twin.run.size())) {
     try {
       twin.second = Buffer{runtime_, MemoryKind::device, twin.run.size()};
       twin.has_second_on_device = true;
@@ -66,7 +64,7 @@ Reconciler::Twin& Reconciler::twin_for(Run piece, Transfer& transfer, bool may_l
   try {
     if (twin.sides.mirror != nullptr) {
       totals_.prepare(runtime_);
-      if (keeps_seconds_ && !may_launch) make_second(twin);
+      if (keeps_seconds() && !may_launch) make_second(twin);
       showings_ != 0 ? fill_shown(twin, transfer) : fill(twin, transfer, may_launch);
     }
   } catch (...) {
@@ -98,7 +96,10 @@ bool Reconciler::admit(Run block) {
   Transfer transfer{runtime_};
   bool is_mirrored = true;
   for (std::size_t at = block.first; at < block.last; at = range_.piece_at(at).last) {
-    is_mirrored &= twin_for(range_.piece_at(at), transfer, false).sides.mirror != nullptr;
+    const bool is_new = !twins_.contains(range_.piece_at(at).first);
+    Twin& twin = twin_for(range_.piece_at(at), transfer, false);
+    if (is_new) twin.is_stale = true;  // It may have no marks yet, or pinned pages.
+    is_mirrored &= twin.sides.mirror != nullptr;
   }
   return is_mirrored;
 }
@@ -116,7 +117,7 @@ void Reconciler::send(Sending sending) {
   };
   try {
     std::unique_lock lock{growing_};
-    keeps_seconds_ |= sending.kernels_write;
+    kernels_write_ |= sending.kernels_write;
     const bool may_launch = !sending.beside_allocators && showings_ == 0;
     for (const Run piece : range_.pieces()) {
       if (twins_.contains(piece.first)) continue;
@@ -130,21 +131,25 @@ void Reconciler::send(Sending sending) {
     // Second copies come after every mirror has had its room.
     const std::vector<Twin*> twins = mirrored();
     for (Twin* twin : twins) {
-      const bool has_outgrown = twin->had_tiny_heap && contents_.used() > tiny_heap;
-      if (!keeps_seconds_ || (twin->second.bytes() != 0 && !has_outgrown)) continue;
+      const bool has_outgrown = twin->has_second_for_now && wants_card();
+      if (!keeps_seconds() || (twin->second.bytes() != 0 && !has_outgrown)) continue;
       Twin made{twin->run};
       make_second(made);
       ordered(transfer);
-      const std::byte* const agreed = has_outgrown ? twin->second.data() : twin->sides.mirror + twin->run.first;
+      const std::byte* const agreed =
+          has_outgrown ? twin->second.data() : twin->sides.mirror + twin->run.first;
       transfer.copy(made.second.data(), agreed, twin->run.size());
       made.sides = twin->sides, made.is_stale = twin->is_stale;
       *twin = std::move(made);
     }
     if (tracks_writes_) send_marked(transfer, twins, sending.takes_marks);
-    const bool has_pins = !tracks_writes_ && !ignores_pinned_pages_ && has_pinned_pages();
-    const bool trusts_pages = !std::exchange(had_pinned_pages_, has_pins) && !has_pins;
     for (Twin* twin : twins) {
-      if (!is_shown || twin->is_stale) send_written(transfer, *twin, trusts_pages);
+      if (!is_shown || twin->is_stale) send_written(transfer, *twin);
+    }
+    // A page that has been pinned since the last look was among those sent.
+    if (!tracks_writes_ && !ignores_pinned_pages_ &&
+        (transfer.is_used() || is_shown || sending.beside_allocators)) {
+      has_pinned_pages_ = has_pinned_pages();
     }
   } catch (...) {
     note_queued();
@@ -170,21 +175,23 @@ void Reconciler::send_marked(Transfer& transfer, std::span<Twin* const> twins, b
       ByteRange range = range_for(**next, {(*next)->run.first, (*next)->run.first});
       for (; next != twins.end(); ++next) {  // One kernel serves pieces that lie alike.
         const ByteRange more = range_for(**next, (*next)->run);
-        if (more.first != range.last || more.from != range.from || more.second != range.second) break;
+        if (more.first != range.last || more.from != range.from || more.second != range.second)
+          break;
         range.last = more.last;
         (*next)->is_searched = false;
       }
-      copy_lines_async(ordered(transfer), {range, marks_.table(), totals_.counter(TrafficTotals::out)});
+      copy_lines_async(ordered(transfer),
+                       {range, marks_.table(), totals_.counter(TrafficTotals::out)});
     }
   }
   marks_.note_sent(top);
 }
 
-void Reconciler::send_written(Transfer& transfer, Twin& twin, bool trusts_pages) {
+void Reconciler::send_written(Transfer& transfer, Twin& twin) {
   constexpr std::size_t short_gap = std::size_t{128} << 10;  // Takes as long as a copy call.
   const std::span<std::byte> pages = pages_of(twin.run);
   std::vector<std::span<std::byte>> written;
-  const bool knows = tracks_writes_ || (take_written(pages, written) && trusts_pages);
+  const bool knows = tracks_writes_ || (take_written(pages, written) && !has_pinned_pages_);
   if (std::exchange(twin.is_stale, true) || !knows) written = {pages};
   for (auto next = written.begin(); next != written.end();) {
     Run run{std::size_t(next->data() - range_.begin()), std::size_t(next->data() - range_.begin())};
@@ -224,12 +231,13 @@ void Reconciler::drop() {
   for (auto& [first, twin] : twins_) drop_second(twin);
   twins_.clear();
   changes_.release();
-  keeps_seconds_ = !runtime_.capabilities().is_gpu;
+  kernels_write_ = false;
 }
 
 void Reconciler::shut() {
   drop();
   const std::lock_guard lock{growing_};
+  witness_.reset();
   totals_ = {};
 }
 

@@ -7,9 +7,11 @@
 #include "memory/transparent/change_list.hpp"
 #include "memory/transparent/window.hpp"
 #include "memory/write_marks.hpp"
+#include "platform/write_witness.hpp"
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -20,7 +22,8 @@ namespace tandem::detail {
 /// A mirrored piece has up to three copies: the host's H, the mirror M, and once kernels may write
 /// it a second copy S of what the sides last agreed on. Byte by byte, H != S means that the CPU
 /// wrote, and a send sets M and S to H; M != S means that a kernel did, and a merge sets H and S to
-/// M. So either may run beside both sides' writers. Page tracking or marks say where a send need look.
+/// M. So either may run beside both sides' writers. Page tracking or marks say where a send need
+/// look.
 ///
 /// One caller at a time, while the range releases nothing; but `admit` may come from any thread.
 class Reconciler {
@@ -30,7 +33,7 @@ class Reconciler {
 
   struct Sending {
     bool kernels_write = false;
-    bool takes_marks = false;       ///< No section may be open until it has run.
+    bool takes_marks = false;        ///< No section may be open until it has run.
     bool beside_allocators = false;  ///< Kernels may fill the device and be waiting for `admit`.
   };
 
@@ -69,6 +72,7 @@ class Reconciler {
 
   /// For the host device, which has one page table for both sides: the mirror takes the place of
   /// the host's bytes while any kernel runs. The CPU's writes then land there, and are merged.
+  /// The second throws `KernelError` if it saw a kernel write what a card would have protected.
   void show_mirror();
   void hide_mirror();
 
@@ -84,19 +88,21 @@ class Reconciler {
     Window::Sides sides;
     Buffer second;
     bool has_second_on_device = false;
-    bool had_tiny_heap = false;
-    bool is_stale = false;     ///< Any of its bytes may need sending.
-    bool is_searched = false;  ///< For pointers, since it last changed.
+    bool has_second_for_now = false;  ///< In the host's memory, until it `wants_card`.
+    bool is_stale = false;            ///< Any of its bytes may need sending.
+    bool is_searched = false;         ///< For pointers, since it last changed.
   };
 
   std::vector<Twin*> mirrored();
   Twin& twin_for(Run piece, Transfer& transfer, bool may_launch);
   void fill(Twin& twin, Transfer& transfer, bool may_launch);
+  bool wants_card() const;
+  bool keeps_seconds() const { return kernels_write_ || !runtime_.capabilities().is_gpu; }
   void make_second(Twin& twin);
   void drop_second(Twin& twin);
   StreamState& ordered(Transfer& transfer);
   void send_marked(Transfer& transfer, std::span<Twin* const> twins, bool takes_marks);
-  void send_written(Transfer& transfer, Twin& twin, bool trusts_pages);
+  void send_written(Transfer& transfer, Twin& twin);
   ByteRange range_for(const Twin& twin, Run run) const;
   std::span<std::byte> pages_of(Run run) const { return {range_.begin() + run.first, run.size()}; }
   void fill_shown(Twin& twin, Transfer& transfer);
@@ -107,7 +113,8 @@ class Reconciler {
   const Contents& contents_;
   bool tracks_writes_;
   bool ignores_pinned_pages_;
-  bool had_pinned_pages_ = false;
+  bool checks_;
+  bool has_pinned_pages_ = false;
   WriteMarks marks_{0};
   std::size_t marks_room_ = 0;
   ChangeList changes_{runtime_};
@@ -117,8 +124,9 @@ class Reconciler {
   std::mutex growing_;  ///< Its holder waits for no kernel if one may be waiting for `admit`.
   std::map<std::size_t, Twin> twins_;
   TrafficTotals totals_;
-  bool keeps_seconds_;
+  bool kernels_write_ = false;
   unsigned showings_ = 0;
+  std::optional<WriteWitness> witness_;
 };
 
 }  // namespace tandem::detail

@@ -2,6 +2,7 @@
 // stopped and the copies made equal first, so that no thread loses a write or sees one undone.
 
 #include "memory/transparent/reconciler.hpp"
+#include "platform/pinned_pages.hpp"
 #include "platform/write_watch.hpp"
 #include "platform/writer_stop.hpp"
 
@@ -22,7 +23,7 @@ void Reconciler::show_mirror() {
   if (showings_++ != 0) return;
   std::vector<std::span<std::byte>> pages;
   for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
-  const WriterStop stop{pages};
+  std::optional<WriterStop> stop{std::in_place, pages};
   Transfer transfer{runtime_};
   ordered(transfer);
   if (tracks_writes_) send_marked(transfer, twins, true);
@@ -38,10 +39,14 @@ void Reconciler::show_mirror() {
     }
     map_again(twin->sides.mirror + twin->run.first, pages_of(twin->run).data(), twin->run.size());
   }
+  stop.reset();
+  if (window_.protection() == Protection::read) witness_.emplace(std::move(pages), checks_);
 }
 
 void Reconciler::hide_mirror() {
   if (const std::lock_guard lock{growing_}; --showings_ != 0) return;
+  const void* const forbidden = witness_ ? witness_->written_by_kernel() : nullptr;
+  witness_.reset();
   const std::vector<Twin*> twins = mirrored();
   std::vector<std::span<std::byte>> pages;
   for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
@@ -52,14 +57,19 @@ void Reconciler::hide_mirror() {
       map_again(twin->sides.host + twin->run.first, pages_of(twin->run).data(), twin->run.size());
     }
   }
-  if (tracks_writes_) return;
   for (Twin* twin : twins) {
+    if (tracks_writes_) break;
     std::vector<std::span<std::byte>> all;
     take_written(pages_of(twin->run), all);
     // A thread may have written before that watch began.
     twin->is_stale |= std::memcmp(twin->sides.host + twin->run.first, twin->second.data(),
                                   twin->below(contents_.used()).size()) != 0;
   }
+  has_pinned_pages_ |= !tracks_writes_ && !ignores_pinned_pages_ && has_pinned_pages();
+  if (forbidden == nullptr) return;
+  throw KernelError{
+      "a kernel wrote to the page at " + describe_address(forbidden) +
+      " under a read-only lease, where a card faults. Lend as writable, or not at all"};
 }
 
 }  // namespace tandem::detail

@@ -22,7 +22,8 @@ Transparent::Transparent(Parts parts, Placement placement, const MemoryOptions& 
   runtime_.streams().include_default_stream();
   if (options.check) strays_.emplace();
   if (parts_.window) {
-    reconciler_.emplace(runtime_, static_cast<GrowingRange&>(parts_.range), *parts_.window, parts_.contents, options);
+    reconciler_.emplace(runtime_, static_cast<GrowingRange&>(parts_.range), *parts_.window,
+                        parts_.contents, options);
     if (runtime_.capabilities().is_gpu) return;
     simulation_ = std::make_shared<Simulation>();
     simulation_->target = this;
@@ -79,7 +80,8 @@ void Transparent::prepare(Use& use, const LeaseRequest* lease) {
   for (Backoff backoff;; backoff.pause()) {
     // A section's marks come before its writes.
     std::optional<ClosedGate> closed;
-    const bool takes_marks = marks() != nullptr && marks()->any();
+    const bool takes_marks =
+        marks() != nullptr && (marks()->any() || marks()->sent() < parts_.contents.used());
     if (takes_marks && !parts_.sections.has_this_thread()) {
       closed.emplace(parts_.sections, runtime_, "send a heap");
     }
@@ -108,8 +110,9 @@ bool Transparent::try_to_prepare(Use& use, const LeaseRequest* lease, bool takes
   if (!bystanders_.passed()) return obstacle = bystanders_, false;
   if (has(use, Grant::all_mirrored) && parts_.window->mirrored_bytes() != Window::all_mirrored &&
       !runtime_.backend().has_atomics_among_kernels()) {
-    throw UsageError{"cannot launch a kernel that holds a view from before its heap outgrew the "
-                     "card. Make the view again"};
+    throw UsageError{
+        "cannot launch a kernel that holds a view from before its heap outgrew the "
+        "card. Make the view again"};
   }
   std::array<unsigned, 2>& counts = lease != nullptr ? leases_ : queueing_;
   // A driver may unmap a range for a moment to change its protection.
@@ -125,7 +128,10 @@ bool Transparent::try_to_prepare(Use& use, const LeaseRequest* lease, bool takes
   }
 
   if (strays_ && !use.is_copy && !has(use, Grant::bulk_call) && !is_in_use_) {
-    strays_->search(runtime_, {parts_.range.begin(), parts_.contents.describe({read_only}).view.bytes});
+    const std::size_t bytes = parts_.contents.describe({read_only}).view.bytes;
+    // A kernel may be about to fill an empty heap.
+    if (bytes != 0 || wanted == Protection::read)
+      strays_->search(runtime_, {parts_.range.begin(), bytes});
   }
   if (!is_in_use_.exchange(true)) {
     if (parts_.held != nullptr) parts_.held->begin_hold();
@@ -137,8 +143,9 @@ bool Transparent::try_to_prepare(Use& use, const LeaseRequest* lease, bool takes
   try {
     if (parts_.window) parts_.window->protect(wanted);
     const bool is_trusted = use.is_copy || has(use, Grant::bulk_call);
-    use.writes = is_trusted ? has(use, Grant::writes)
-                            : (parts_.window ? parts_.window->protection() : wanted) == Protection::write;
+    use.writes = is_trusted
+                     ? has(use, Grant::writes)
+                     : (parts_.window ? parts_.window->protection() : wanted) == Protection::write;
     send(use, takes_marks);
   } catch (...) {
     catch_up_quietly();
@@ -191,7 +198,8 @@ void Transparent::end_use(const Use& use, const Fence& queued) {
   const bool writes = has(use, Grant::writes);
   try {
     containers_.add(*use.stream, writes);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, as a wait will say.
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, as a wait will say.
   }
   if (!has(use, Grant::bulk_call)) containers_.end_kernels(writes);
 }
@@ -242,6 +250,15 @@ void Transparent::catch_up(Writers writers) {
   if (parts_.held != nullptr) parts_.held->end_hold();
   parts_.contents.thaw();
   is_in_use_ = counts_on_mirror_ = false;
+  std::unique_lock lock{resting_};
+  const std::function<void()> action = std::exchange(on_rest_, nullptr);
+  lock.unlock();
+  if (action) action();
+}
+
+void Transparent::on_rest(std::function<void()> action) {
+  const std::lock_guard lock{resting_};
+  on_rest_ = std::move(action);
 }
 
 void Transparent::merge() {
@@ -262,7 +279,8 @@ void Transparent::merge() {
 void Transparent::recycle() {
   if (parts_.held == nullptr) return;
   if (sealed_.empty()) {
-    if (parts_.held->bytes() <= parts_.contents.used() / 8 || queueing_[0] + queueing_[1] != 0) return;
+    if (parts_.held->bytes() <= parts_.contents.used() / 8 || queueing_[0] + queueing_[1] != 0)
+      return;
     sealed_ = parts_.held->take();
     sealed_users_ = unseen_work();
     sealed_users_.add(kernels_);
@@ -290,7 +308,8 @@ void Transparent::publish() {
 
 void Transparent::close() {
   const std::lock_guard lock{mutex_};
-  if (!is_in_use_ && !is_snapshotted_ && bystanders_.passed()) parts_.window->protect(Protection::none);
+  if (!is_in_use_ && !is_snapshotted_ && bystanders_.passed())
+    parts_.window->protect(Protection::none);
 }
 
 std::vector<bool> Transparent::points_into(std::span<const std::span<const std::byte>> ranges) {

@@ -8,6 +8,7 @@
 #include "memory/transparent/reconciler.hpp"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -55,8 +56,6 @@ class Transparent final : public Lendable, public Lending, public SnapshotMirror
   void forget() override;
   void end_snapshot(const Fence& readers);
 
-  bool is_in_use() const { return is_in_use_; }
-
   /// Whether kernels may have written the host's bytes since the last call.
   bool take_written_in_place() { return was_written_.exchange(false); }
 
@@ -75,10 +74,12 @@ class Transparent final : public Lendable, public Lending, public SnapshotMirror
   /// Gives back all that it has on the device, for good.
   void shut() noexcept;
 
-  ContainerTurns& containers() {
-    has_containers_.store(true, std::memory_order_relaxed);
-    return containers_;
-  }
+  ContainerTurns& containers() { return containers_; }
+  void note_containers() { has_containers_ = true; }
+
+  /// Runs `action` once, when it next stops being in use. That must not come back here.
+  void on_rest(std::function<void()> action);
+
   WriteMarks* marks() { return reconciler_ ? reconciler_->marks() : nullptr; }
   void count(MemoryStatistics& statistics);
 
@@ -132,7 +133,7 @@ class Transparent final : public Lendable, public Lending, public SnapshotMirror
   std::atomic<bool> has_containers_{false};
   std::atomic<bool> counts_on_mirror_{false};  ///< A running kernel's view has `all_mirrored`.
 
-  std::mutex mutex_;  ///< Never held while waiting for a user's kernel.
+  std::mutex mutex_;                    ///< Never held while waiting for a user's kernel.
   std::array<unsigned, 2> leases_{};    ///< By whether they write, as is the next.
   std::array<unsigned, 2> queueing_{};  ///< Between `begin_use` and `end_use`.
   Fence kernels_;
@@ -142,6 +143,9 @@ class Transparent final : public Lendable, public Lending, public SnapshotMirror
   Fence bystanders_;     ///< What a send must wait for: a snapshot's readers, and copies meanwhile.
   std::vector<const void*> sealed_;  ///< Freed blocks that only `sealed_users_` may be using.
   Fence sealed_users_;
+
+  std::mutex resting_;  ///< Kernels' calls take it, so it is never held during a wait.
+  std::function<void()> on_rest_;
 };
 
 }  // namespace tandem::detail

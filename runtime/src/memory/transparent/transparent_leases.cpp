@@ -22,7 +22,8 @@ PlacedView Transparent::begin(const LeaseRequest& request) {
     containers_.begin_kernels(writes);  // Each of its launches sends.
   } else {
     const std::size_t used = parts_.contents.used();
-    const std::size_t spare = writes ? std::min(request.spare_bytes, parts_.range.capacity() - used) : 0;
+    const std::size_t spare =
+        writes ? std::min(request.spare_bytes, parts_.range.capacity() - used) : 0;
     parts_.range.commit({used, used + spare});
     Use use{.stream = request.stream};
     prepare(use, &request);
@@ -90,7 +91,8 @@ void Transparent::begin_snapshot() {
   is_snapshotted_ = true;
 }
 
-std::optional<PlacedView> Transparent::send_snapshot(const LentBytes& lent, Transfer& /*transfer*/) {
+std::optional<PlacedView> Transparent::send_snapshot(const LentBytes& lent,
+                                                     Transfer& /*transfer*/) {
   const std::lock_guard lock{mutex_};
   Window& window = *parts_.window;
   if (window.try_to_set_in_place(false)) reconciler_->drop();

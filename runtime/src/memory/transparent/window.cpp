@@ -17,7 +17,8 @@ Window::Window(Runtime& runtime, const MemoryOptions& options, OverlaySupport su
       protection_{support_.protects ? Protection::none : Protection::write},
       mirror_{runtime, {begin(), addresses_.bytes()}, budget_} {
   if (alias_ == nullptr) {
-    throw OutOfMemory{"cannot reserve addresses for a heap. Raise `ulimit -v`, or lower its capacity"};
+    throw OutOfMemory{
+        "cannot reserve addresses for a heap. Raise `ulimit -v`, or lower its capacity"};
   }
   if (budget_ < SparseMemory::granule || !mirror_.reserve(addresses_.bytes())) mirrored_bytes_ = 0;
 }
@@ -25,7 +26,8 @@ Window::Window(Runtime& runtime, const MemoryOptions& options, OverlaySupport su
 Window::~Window() {
   Window::end(slots_.size() * largest_piece);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (!slots_[i].claim && !slots_[i].is_lost) release_pages(begin() + i * largest_piece, largest_piece);
+    if (!slots_[i].claim && !slots_[i].is_lost)
+      release_pages(begin() + i * largest_piece, largest_piece);
   }
   addresses_.disown(slots_.size() * largest_piece);
 }
@@ -149,15 +151,17 @@ void Window::protect(Protection protection) {
   // One call for the adjacent pieces of a slot.
   for (auto next = pieces_.begin(); next != pieces_.end();) {
     Run run{next->first, next->first};
-    while (next != pieces_.end() && next->first == run.last && next->second.shown == Shown::mirror &&
+    while (next != pieces_.end() && next->first == run.last &&
+           next->second.shown == Shown::mirror &&
            run.first / largest_piece == next->first / largest_piece) {
       run.last = (next++)->second.last;
     }
     if (run.size() == 0) {
       ++next;
     } else if (!slot_of(run).claim->protect(run.first % largest_piece, run.size(), protection)) {
-      throw DeviceError{"the driver refused to change a heap's protection. If a kernel has failed, "
-                        "the process must restart to use the GPU again"};
+      throw DeviceError{
+          "the driver refused to change a heap's protection. If a kernel has failed, "
+          "the process must restart to use the GPU again"};
     }
   }
   protection_.store(protection, std::memory_order_relaxed);

@@ -45,7 +45,7 @@ class BulkCall {
     const Uncaptured uncaptured;
     if (count_ == 0) return {};
     stop_.check();
-    if (on_ == On::cpu) return on_threads(make(heap_.cpu(writes_)));
+    if (on_ == On::cpu) return on_threads(make(*heap_.cpu(writes_)));
     const Lease lease = heap_.lend(writes_, spare_bytes, stream_);
     const auto body = make(heap_.under(lease));
     return on_ == On::both ? on_both(std::cref(body), launcher(body)) : on_device(launcher(body));
@@ -59,11 +59,11 @@ class BulkCall {
     if (on_ != On::both || count_ == 0) return run(spare_bytes, make);
     stop_.check();
     const std::size_t finds = batch.likely_finds();
-    if (finds == 0 && leaves_writes_to_cpu()) return on_threads(make(heap_.cpu(true)));
+    if (finds == 0 && leaves_writes_to_cpu()) return on_threads(make(*heap_.cpu(true)));
     const std::optional<Snapshot> snapshot = heap_.try_snapshot(finds);
     if (!snapshot) return run(spare_bytes, make);
     const auto for_device = make(heap_.under(*snapshot));
-    const auto for_cpu = make(heap_.cpu(writes_));
+    const auto for_cpu = make(heap_.delegate());
     if (!writes_) return on_both(std::cref(for_cpu), launcher(for_device));
     return by_kind(
         [&](std::size_t first, std::size_t last) { return for_cpu.run_writes(first, last); },

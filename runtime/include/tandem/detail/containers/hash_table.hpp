@@ -206,7 +206,8 @@ struct HashTable {
   /// False if the heap is full.
   template <class Stop = NoStop>
   bool reserve(const HeapHandle& heap, std::size_t entries, const Stop& stop = {}) const {
-    const Memory& memory = heap.cpu(true);
+    const CpuTurn turn = heap.cpu(true);
+    const Memory& memory = *turn;
     if (entries <= capacity(memory)) return true;
     const ThreadSection section{memory.link()};
     Reserving<HashTable> task{*this, buckets_for(entries)};
@@ -219,7 +220,8 @@ struct HashTable {
 
   /// The most that a kernel allocates in `writes` operations.
   std::size_t room_for(const HeapHandle& heap, std::size_t writes) const {
-    const Memory& memory = heap.cpu(true);
+    const CpuTurn turn = heap.cpu(true);
+    const Memory& memory = *turn;
     const std::size_t entries = count_entries(memory, root) + writes;
     const Pin pin{memory.link(), Wave{1}};
     Table table = Table::of(memory, root);

@@ -18,6 +18,23 @@ inline constexpr std::size_t spare_for_slabs = std::size_t{256} << 10;
 /// A bulk call of fewer items is not worth a snapshot.
 inline constexpr std::size_t least_large_batch = 8192;
 
+/// One call of a CPU thread's on a container, which kernels of a transparent heap wait for.
+class [[nodiscard]] CpuTurn {
+ public:
+  CpuTurn(const Memory& memory, GateSlot* slot) : memory_{memory}, slot_{slot} {}
+  ~CpuTurn() {
+    if (slot_ != nullptr) leave_section(*slot_);
+  }
+  CpuTurn(const CpuTurn&) = delete;
+  CpuTurn& operator=(const CpuTurn&) = delete;
+
+  const Memory& operator*() const { return memory_; }
+
+ private:
+  const Memory& memory_;
+  GateSlot* slot_;
+};
+
 /// What a container's owner needs of its heap. It keeps the heap's memory alive.
 class HeapHandle {
  public:
@@ -26,17 +43,15 @@ class HeapHandle {
   const Device& device() const;
   Sharing sharing() const;
 
-  /// For a CPU thread. Throws `UsageError` if a lease keeps it from reading, or from writing.
-  const Memory& cpu(bool writes) const {
-    if (is_phased_) require_turn(writes);
-    return own_;
-  }
+  /// For a CPU thread. In a transparent heap it waits for the kernels that it would disturb. Throws
+  /// `UsageError` if a phased heap's lease keeps it from reading, or from writing.
+  CpuTurn cpu(bool writes) const { return {own_, takes_turns_ ? take_turn(writes) : nullptr}; }
 
   /// For the CPU acting for a kernel, whose turn it may be.
   const Memory& delegate() const { return own_; }
 
   /// For kernels. Throws `UsageError` if the heap is phased.
-  Memory live() const;
+  Memory without_lease() const;
 
   /// For kernels. Throws `UsageError` if the lease or snapshot is another heap's.
   Memory under(const Lease& lease) const;
@@ -60,7 +75,7 @@ class HeapHandle {
   /// Frees what has been retired and can no longer be read.
   void reclaim() const;
 
-  /// Runs `release` now, or when the lease in progress has ended.
+  /// Runs `release` once kernels have left the containers: now, or at the end of a phased lease.
   void release_when_returned(const std::function<void(const HeapHandle&)>& release) const noexcept;
 
   Registration enroll(Handler& handler) const;
@@ -68,11 +83,12 @@ class HeapHandle {
   [[noreturn]] void throw_full() const;
 
  private:
-  void require_turn(bool writes) const;
+  GateSlot* take_turn(bool writes) const;
+  Memory for_kernels(ViewState view) const;
 
   std::shared_ptr<RegionState> state_;
   Memory own_;
-  bool is_phased_;
+  bool takes_turns_;
 };
 
 /// A word in which lanes and threads of one bulk call note that the heap was full.

@@ -54,14 +54,11 @@ class MapState : public MapStorage<Structure> {
     return {memory, this->map, reading_.id(), writing_.id()};
   }
 
-  /// Throws `UsageError` if it is not the CPU's turn.
-  const MapRoute<Structure>& cpu(bool writes) const {
-    this->heap.cpu(writes);
-    return own_;
-  }
+  /// For the length of a `CpuTurn`.
+  const MapRoute<Structure>& for_cpu() const { return own_; }
 
   typename Structure::Cursor first() const {
-    return this->map.first(this->heap.cpu(false), bookmark_);
+    return this->map.first(*this->heap.cpu(false), bookmark_);
   }
 
  private:
@@ -101,7 +98,7 @@ class MapIterator {
   pointer operator->() const { return &**this; }
 
   MapIterator& operator++() {
-    state_->map.advance(state_->heap.cpu(false), cursor_);
+    state_->map.advance(*state_->heap.cpu(false), cursor_);
     count_entry();
     return *this;
   }

@@ -258,7 +258,7 @@ struct Tree {
   std::size_t room_for(const HeapHandle& heap, std::size_t writes) const {
     constexpr std::size_t nodes_per_path = 16;
     constexpr std::size_t dead_bytes = std::size_t{16} << 20;
-    const std::size_t entries = count_entries(heap.cpu(true), root) + writes;
+    const std::size_t entries = count_entries(*heap.cpu(true), root) + writes;
     const std::size_t leaves = 2 * entries / layout.capacity(true);
     return spare_for_slabs + std::min(writes * nodes_per_path * layout.bytes(),
                                       2 * leaves * layout.bytes() + dead_bytes);

@@ -1,0 +1,58 @@
+#include "platform/pinned_pages.hpp"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tandem::detail {
+namespace {
+
+/// The start of a file of lines such as "Name: 12".
+class ProcFile {
+ public:
+  explicit ProcFile(const std::string& path) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && read(file, text_.data(), text_.size() - 1) < 0) text_[0] = '\0';
+    if (file >= 0) close(file);
+  }
+
+  std::optional<unsigned long long> number(std::string_view name, int base = 10) const {
+    const std::size_t at = std::string_view{text_.data()}.find(name);
+    if (at == std::string_view::npos) return std::nullopt;
+    return std::strtoull(&text_[at + name.size()], nullptr, base);
+  }
+
+ private:
+  std::array<char, 4096> text_{};
+};
+
+bool is_ring_with_buffers(int file) {
+  struct stat details{};
+  if (fstat(file, &details) != 0 || (details.st_mode & S_IFMT) != 0)
+    return false;  // It has a type.
+  const ProcFile info{"/proc/self/fdinfo/" + std::to_string(file)};
+  return info.number("UserBufs:").value_or(0) != 0;
+}
+
+}  // namespace
+
+bool has_pinned_pages() {
+  const ProcFile status{"/proc/self/status"};
+  if (status.number("VmPin:") != 0) return true;
+  // Newer kernels leave a privileged process's rings out of that count.
+  if ((status.number("CapEff:", 16).value_or(0) >> CAP_IPC_LOCK & 1) == 0) return false;
+  const auto files = int(status.number("FDSize:").value_or(0));
+  for (int file = 0; file < files; ++file) {
+    if (is_ring_with_buffers(file)) return true;
+  }
+  return false;
+}
+
+}  // namespace tandem::detail
