@@ -1,6 +1,6 @@
 add_library(tandem_cases STATIC cases.cpp section_cases.cpp)
 target_link_libraries(tandem_cases PUBLIC tandem_harness)
-tandem_kernel_sources(tandem_cases lease_cases.cpp sync_cases.cpp)
+tandem_kernel_sources(tandem_cases heap_cases.cpp lease_cases.cpp sync_cases.cpp)
 
 add_subdirectory(chase)
 target_sources(tandem_cases PRIVATE index_cases.cpp)

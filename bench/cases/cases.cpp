@@ -13,6 +13,7 @@ void add_cases(Registry& registry, const Context& context) {
   add_standard_map_cases(registry, context);
   add_new_cases(registry, context);
   add_lease_cases(registry, context);
+  add_heap_cases(registry, context);
   add_scene_cases(registry, context);
   add_section_cases(registry, context);
   add_index_cases(registry, context);

@@ -8,6 +8,7 @@ namespace tandem::bench {
 void add_cases(Registry& registry, const Context& context);
 
 void add_lease_cases(Registry& registry, const Context& context);
+void add_heap_cases(Registry& registry, const Context& context);
 void add_standard_map_cases(Registry& registry, const Context& context);
 void add_new_cases(Registry& registry, const Context& context);
 void add_scene_cases(Registry& registry, const Context& context);

@@ -70,7 +70,7 @@ MEMORY_TEST(EndedHeap, KeepsOnlyThePagesOfItsSurvivors) {
   static_cast<void>(device.free_memory());
   EXPECT_EQ(*small, 2U);
   EXPECT_FALSE(is_resident(made));
-  const char* const middle = &large[mebibyte / 2];
+  const char* const volatile middle = &large[mebibyte / 2];
   EXPECT_EQ(*middle, 'x');
   large = std::vector<char>{};
   static_cast<void>(device.free_memory());

@@ -28,7 +28,7 @@ DEVICE_TEST(NoLease, ALaunchSeesWhatCameBeforeAndItsWaitBringsItsWrites) {
   Word* word = heap.make<Word>();
   for (const bool is_leased : {false, true}) {
     std::optional<Lease> lease;
-    if (is_leased) lease.emplace(heap.lend(writable));
+    if (is_leased) static_cast<void>(lease.emplace(heap.lend(writable)));
     for (const Word start : {0, 0, 7}) {
       *word = start;
       device.for_each(1, Increment{word});
