@@ -1,7 +1,7 @@
 // A kernel searches a tree that ordinary code has built with `new`.
 //
-// A transparent heap has the same addresses on the CPU and on the GPU, so pointers mean the same on
-// both. The sides take turns: a lease hands the heap to the GPU, and its end hands it back.
+// A heap has the same addresses on the CPU and on the GPU, so pointers mean the same on both. A
+// launch finds the heap from the pointers that the kernel captures.
 
 #include <tandem/allocate_in.hpp>
 #include <tandem/array.hpp>
@@ -31,7 +31,7 @@ void destroy(const Node* node) {
 
 int main() try {
   const auto gpu = tandem::Device::best();
-  tandem::Heap heap{gpu, tandem::Sharing::transparent};
+  tandem::Heap heap{gpu};
 
   const Node* root = nullptr;
   {
@@ -41,15 +41,12 @@ int main() try {
 
   // An Array is memory that both sides can reach at any time. It suits inputs and results.
   tandem::Array<const Node*> found{gpu, 1000};
-  {
-    const auto lease = heap.lend(tandem::read_only);
-    const auto results = found.view();
-    gpu.for_each(found.size(), [=] TANDEM_KERNEL(std::size_t key) {
-      const Node* node = root;
-      while (node != nullptr && node->key != key) node = node->child[key > node->key];
-      results[key] = node;
-    });
-  }
+  const auto results = found.view();
+  gpu.for_each(found.size(), [=] TANDEM_KERNEL(std::size_t key) {
+    const Node* node = root;
+    while (node != nullptr && node->key != key) node = node->child[key > node->key];
+    results[key] = node;
+  });
 
   // The CPU follows the pointers that the GPU has written.
   std::size_t sum = 0;

@@ -1,7 +1,7 @@
 // A kernel reads and changes what standard containers hold.
 //
-// Their member functions exist only on the CPU, so a kernel goes through `tandem::open`. Under a
-// writable lease it may change elements in place, though not insert or erase them.
+// Their member functions exist only on the CPU, so a kernel goes through `tandem::open`. It may
+// change elements in place, though not insert or erase them.
 
 #include <tandem/allocate_in.hpp>
 #include <tandem/heap.hpp>
@@ -28,7 +28,7 @@ struct Store {
 
 int main() try {
   const auto gpu = tandem::Device::best();
-  tandem::Heap heap{gpu, tandem::Sharing::transparent};
+  tandem::Heap heap{gpu};
 
   std::unique_ptr<Store> owner;
   {
@@ -39,16 +39,13 @@ int main() try {
     owner->items = {{"lead", 2, 0}, {"iron", 5, 0}, {"cork", 9, 0}};
   }
 
-  {
-    const auto lease = heap.lend(tandem::writable);
-    Store* store = owner.get();  // The kernel copies this pointer, and not the unique_ptr.
-    gpu.for_each(store->items.size(), [=] TANDEM_KERNEL(std::size_t i) {
-      Item& item = tandem::open(store->items)[i];
-      if (const int* density = tandem::open(store->densities).find(item.material)) {
-        item.mass = item.volume * *density;
-      }
-    });
-  }  // The end of the lease finds the kernel's writes, and brings them back.
+  Store* store = owner.get();  // The kernel copies this pointer, and not the unique_ptr.
+  gpu.for_each(store->items.size(), [=] TANDEM_KERNEL(std::size_t i) {
+    Item& item = tandem::open(store->items)[i];
+    if (const int* density = tandem::open(store->densities).find(item.material)) {
+      item.mass = item.volume * *density;
+    }
+  });  // The wait finds the kernel's writes, and brings them back.
 
   for (const Item& item : owner->items) std::cout << item.material << ' ' << item.mass << '\n';
 } catch (const std::exception& error) {
