@@ -50,7 +50,7 @@ std::string explain(Fault fault, std::uintptr_t address) {
       }
       return "tandem::visit was given something that is not an object with virtual functions: it "
              "starts with " +
-             at + ". Look for a dangling pointer, or a heap that is not lent";
+             at + ". Look for a dangling pointer";
     case Fault::cannot_combine:
       return "a map cannot combine values by " +
              std::string{address < all_operations.size() ? name(Operation(address)) : "that"} +

@@ -183,8 +183,7 @@ void Lender::launch(StreamState& stream, std::span<const std::byte> captures,
     if (listing.heap->status().is_snapshotted) {
       throw UsageError{
           "cannot launch a kernel that holds a pointer into a heap under a snapshot, but no view "
-          "of "
-          "the snapshot. Read through snapshot.view(), or end the snapshot first"};
+          "of the snapshot. Read through snapshot.view(), or end the snapshot first"};
     }
     loans.add(listing);
     listing.serves_queues |= is_worker;

@@ -15,14 +15,6 @@ inline constexpr std::size_t lines_per_group = 64;
 inline constexpr std::size_t group_bytes = line_bytes * lines_per_group;
 
 /// Relaxed: the hand-over orders the marks.
-TANDEM_KERNEL inline void set_mark(std::uint8_t* mark) {
-#if defined(TANDEM_DETAIL_GPU_CODE)
-  *mark = 1;
-#else
-  __atomic_store_n(mark, 1, __ATOMIC_RELAXED);
-#endif
-}
-
 TANDEM_KERNEL inline bool is_marked(const std::uint8_t* mark) {
 #if defined(TANDEM_DETAIL_GPU_CODE)
   return *mark != 0;
@@ -31,12 +23,17 @@ TANDEM_KERNEL inline bool is_marked(const std::uint8_t* mark) {
 #endif
 }
 
+TANDEM_KERNEL inline void set_mark(std::uint8_t* mark) {
+#if defined(TANDEM_DETAIL_GPU_CODE)
+  if (!is_marked(mark)) *mark = 1;  // Stores to one sector take turns, and loads do not.
+#else
+  __atomic_store_n(mark, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 /// For a mark that many set. CPU threads would take its cache line from each other.
 TANDEM_KERNEL inline void set_shared_mark(std::uint8_t* mark) {
-#if !defined(TANDEM_DETAIL_GPU_CODE)
-  if (is_marked(mark)) return;
-#endif
-  set_mark(mark);
+  if (!is_marked(mark)) set_mark(mark);
 }
 
 struct Marks {

@@ -27,8 +27,7 @@ struct SearchForPointers {
     for (const std::uint64_t word : quad.words) {
       if (word < firsts[0] || word > firsts[count - 1] + sizes[count - 1]) continue;
       for (unsigned t = 0; t < count; ++t) {
-        // A plain load is served from the device's cache, where many stores would choke the link.
-        if (word - firsts[t] <= sizes[t] && !is_marked(found + t)) set_mark(found + t);
+        if (word - firsts[t] <= sizes[t]) set_shared_mark(found + t);
       }
     }
   }
