@@ -59,7 +59,7 @@ struct SettledFinds {
   BulkStop stop;
 
   // Searches end at different times, and a link carries a wave's one whole store much faster than
-  // many small ones. So the lanes meet again first.
+  // many small ones. So the lanes meet again first, and those that missed store what was there.
   TANDEM_KERNEL void operator()(std::size_t i) const {
     const Wave wave = Wave::active();
     const Query<Key> query{batch.keys[i], Seek::equal};
@@ -67,7 +67,11 @@ struct SettledFinds {
     typename Structure::Read task{map, query};
     if (runs) task.step(memory);
     wave.sync();
-    if (task.answer.found) batch.results[i] = task.answer.entry.value;
+    const bool fills_gap =
+        runs && !task.answer.found && sizeof(Value) <= 16 && !batch.results.is_scratch();
+    if (fills_gap) task.answer.entry.value = batch.results[i];
+    wave.sync();
+    if (task.answer.found || fills_gap) batch.results[i] = task.answer.entry.value;
     if (runs) batch.present[i] = task.answer.found;
   }
 };
