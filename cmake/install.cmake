@@ -8,7 +8,7 @@ install(TARGETS tandem tandem_operator_new EXPORT tandem-targets
 install(DIRECTORY runtime/include/tandem TYPE INCLUDE)
 
 # The manual, with the sources and results that it links to.
-install(FILES README.md CONTRIBUTING.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN reference EXCLUDE)
 install(DIRECTORY bench/results DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
 

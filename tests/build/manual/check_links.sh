@@ -7,7 +7,7 @@ anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-
 
 status=0
 # shellcheck disable=SC2016 # The backticks are Markdown's.
-for page in README.md CONTRIBUTING.md docs/*.md; do
+for page in README.md CHANGELOG.md CONTRIBUTING.md docs/*.md; do
   while read -r link; do
     file=${link%%#*}
     file=$(dirname "$page")/${file:-${page##*/}}
