@@ -29,10 +29,13 @@ bool shows_the_right_bytes(Runtime& runtime, std::byte* address, Window::Sides s
   // The host device's copies cannot see through a window.
   std::byte* const seen = runtime.capabilities().is_gpu || in_place ? address : sides.mirror;
   Transfer transfer{runtime};
-  transfer.copy(in_place ? address : sides.mirror, sides.host + bytes, bytes);
-  transfer.copy(sides.host + 2 * bytes, seen, bytes);
+  transfer.copy(seen, sides.host + bytes, bytes);
   transfer.outlast();
-  return address[0] == (in_place ? theirs : ours) && address[2 * bytes] == theirs;
+  // If the driver has mapped nothing, a copy at the mirror's own address would crash.
+  if (address[0] != (in_place ? theirs : ours)) return false;
+  transfer.copy(sides.host + 2 * bytes, in_place ? address : sides.mirror, bytes);
+  transfer.outlast();
+  return address[2 * bytes] == theirs;
 }
 
 /// Why a window with that support does not work, or empty.
