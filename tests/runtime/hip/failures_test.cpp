@@ -22,7 +22,8 @@ using HipFailures = WithHipDouble;
 void use_every_path() {
   const Device device = Device::open("gpu:0");
   for (const auto placement : {tandem::Placement::mirror, tandem::Placement::managed}) {
-    Heap heap{device, {.placement = placement, .capacity = 8 * mib}};
+    Heap heap{device,
+              {.sharing = tandem::Sharing::phased, .placement = placement, .capacity = 8 * mib}};
     std::ignore = heap.make<int>();
     heap.lend(tandem::read_only).end();
   }

@@ -13,6 +13,11 @@ void* on_card(const void* address) {
   return resolve(address);
 }
 
+hipMemAccessFlags access_at(const void* address) {
+  const std::lock_guard lock{state().mutex};
+  return mapping_from(address).value().access;
+}
+
 void install(Machine machine) {
   hsa_double::Machine topology{.node_bytes = {machine.host_bytes}, .is_open = true};
   // HSA need not list GPUs in HIP's order.

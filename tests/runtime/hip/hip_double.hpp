@@ -39,6 +39,7 @@ struct Machine {
   /// `hipMemAddressReserve` ignores its hint until this many reservations are held.
   std::size_t spare_ranges = 0;
   bool mapping_does_nothing = false;  ///< `hipMemMap` reports success all the same.
+  bool protects = true;               ///< Otherwise `hipMemSetAccess` refuses all but full access.
 
   /// Stands in for each kernel, given its mangled name and its argument.
   std::function<void(std::string_view name, void* argument)> on_launch;
@@ -86,6 +87,9 @@ template <class T>
 const T* on_card(const T* address) {
   return static_cast<const T*>(on_card(static_cast<const void*>(address)));
 }
+
+/// What the device may do at an address where it has memory mapped.
+hipMemAccessFlags access_at(const void* address);
 
 /// Allocations, registrations, streams and events that have not been given back, but for a
 /// registration of the program's own static data.

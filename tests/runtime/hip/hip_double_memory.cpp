@@ -23,9 +23,15 @@ const std::pair<const void* const, Resource>* holder_of(const void* address) {
 }
 
 bool overruns(const void* address, std::size_t bytes) {
+  if (const auto mapping = mapping_from(address)) return bytes > mapping->memory.size();
   const auto* holder = holder_of(address);
   return holder != nullptr &&
          holder_of(static_cast<const std::byte*>(address) + bytes - 1) != holder;
+}
+
+bool forbids(const void* address, hipMemAccessFlags access) {
+  const auto mapping = mapping_from(address);
+  return mapping && mapping->access < access;
 }
 
 }  // namespace
@@ -93,6 +99,9 @@ hipError_t hipMemcpyAsync(void* to, const void* from, std::size_t bytes, hipMemc
                           hipStream_t stream) {
   return record({__func__, to, bytes, unsigned(kind)}, [&](Call&) {
     if (overruns(to, bytes) || overruns(from, bytes)) return hipErrorInvalidValue;
+    if (forbids(to, hipMemAccessFlagsProtReadWrite) || forbids(from, hipMemAccessFlagsProtRead)) {
+      return hipErrorIllegalAddress;
+    }
     queue_work(stream);
     return std::memcpy(resolve(to), resolve(from), bytes), hipSuccess;
   });
@@ -101,6 +110,7 @@ hipError_t hipMemcpyAsync(void* to, const void* from, std::size_t bytes, hipMemc
 hipError_t hipMemsetAsync(void* to, int value, std::size_t bytes, hipStream_t stream) {
   return record({__func__, to, bytes}, [&](Call&) {
     if (holder_of(to) == nullptr || overruns(to, bytes)) return hipErrorInvalidValue;
+    if (forbids(to, hipMemAccessFlagsProtReadWrite)) return hipErrorIllegalAddress;
     queue_work(stream);
     return std::memset(resolve(to), value, bytes), hipSuccess;
   });
@@ -154,14 +164,30 @@ hipError_t hipMemMap(void* address, std::size_t bytes, std::size_t,
     if (state().streams.at(nullptr).is_held) std::abort();
     if (state().machine.mapping_does_nothing) return hipSuccess;
     map_nothing(address, bytes, MAP_FIXED);
-    state().mapped[static_cast<std::byte*>(address)] = {reinterpret_cast<std::byte*>(memory),
-                                                        bytes};
+    state().mapped[static_cast<std::byte*>(address)] = {
+        {reinterpret_cast<std::byte*>(memory), bytes}};
     return hipSuccess;
   });
 }
 
-hipError_t hipMemSetAccess(void* address, std::size_t bytes, const hipMemAccessDesc*, std::size_t) {
-  return record({__func__, address, bytes});
+hipError_t hipMemSetAccess(void* address, std::size_t bytes, const hipMemAccessDesc* access,
+                           std::size_t) {
+  return record({__func__, address, bytes, unsigned(access->flags)}, [&](Call&) {
+    if (state().machine.mapping_does_nothing) return hipSuccess;
+    if (!state().machine.protects && access->flags != hipMemAccessFlagsProtReadWrite) {
+      return hipErrorInvalidValue;
+    }
+    // The range must consist of whole mappings.
+    const auto* const first = static_cast<const std::byte*>(address);
+    for (std::size_t done = 0; done != bytes;) {
+      const auto next = state().mapped.find(first + done);
+      if (next == state().mapped.end()) return hipErrorInvalidValue;
+      done += next->second.memory.size();
+      if (done > bytes) return hipErrorInvalidValue;
+      next->second.access = access->flags;
+    }
+    return hipSuccess;
+  });
 }
 
 hipError_t hipMemUnmap(void* address, std::size_t bytes) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -21,6 +22,12 @@ struct Resource {
   std::size_t bytes;
   int device;
   std::uintptr_t offset = 0;  ///< To the device's address for it.
+};
+
+/// Several may show the same memory.
+struct Mapping {
+  std::span<std::byte> memory;
+  hipMemAccessFlags access = hipMemAccessFlagsProtNone;
 };
 
 struct HardwareQueue {
@@ -42,7 +49,7 @@ struct State {
   std::map<const void*, Resource> resources;
   std::map<std::string, hipError_t, std::less<>> failing;
   std::vector<Call> calls;
-  std::map<const std::byte*, std::span<std::byte>> mapped;
+  std::map<const std::byte*, Mapping> mapped;
   bool busy = false;
   std::size_t registrations = 0;
   std::vector<HardwareQueue> queues;
@@ -128,12 +135,19 @@ inline hipError_t release(const char* function, Kind kind, void* address) {
 /// Notes work on a stream, which stands behind any kernel that is running in its hardware queue.
 void queue_work(const void* stream);
 
-inline void* resolve(const void* address) {
+/// The rest of the mapping that has a byte, from that byte on.
+inline std::optional<Mapping> mapping_from(const void* address) {
   const auto* const byte = static_cast<const std::byte*>(address);
-  for (const auto& [first, memory] : state().mapped) {
-    if (byte >= first && byte < first + memory.size()) return &memory[byte - first];
+  for (const auto& [first, mapping] : state().mapped) {
+    if (byte < first || byte >= first + mapping.memory.size()) continue;
+    return Mapping{mapping.memory.subspan(byte - first), mapping.access};
   }
-  return const_cast<void*>(address);
+  return std::nullopt;
+}
+
+inline void* resolve(const void* address) {
+  const std::optional<Mapping> mapping = mapping_from(address);
+  return mapping ? mapping->memory.data() : const_cast<void*>(address);
 }
 
 }  // namespace hip_double

@@ -22,12 +22,23 @@ using HipMemory = WithHipDouble;
 constexpr unsigned reachable = hipHostMallocMapped | hipHostMallocPortable;
 constexpr std::size_t heap_bytes = 24 * mib;
 
+/// With room to align the heap to a huge page, given the driver's own alignment.
+constexpr std::size_t padded_heap_bytes = heap_bytes + 2 * mib - 256;
+
 /// The one call so far of `function` for `bytes`.
 Call only_call(std::string_view function, std::size_t bytes) {
   std::vector<Call> calls = take_calls(function);
   std::erase_if(calls, [&](const Call& call) { return call.bytes != bytes; });
   EXPECT_EQ(calls.size(), 1U) << function;
   return calls.at(0);
+}
+
+/// Whether all of the heap lies in what `call` allocated.
+bool holds(const Call& call, const Heap& heap) {
+  const auto* const first = static_cast<const std::byte*>(call.address);
+  const auto* const aligned = first + -reinterpret_cast<std::uintptr_t>(first) % (2 * mib);
+  return heap.contains(aligned) && !heap.contains(aligned - 1) &&
+         !heap.contains(first + call.bytes);
 }
 
 std::size_t bytes_of(std::string_view function) {
@@ -62,13 +73,14 @@ TEST_F(HipMemory, WhereAddressesWouldMoveAHeapIsOneAllocation) {
        {std::tuple{card(), Sharing::live, hipHostMallocCoherent},
         {card(), Sharing::phased, hipHostMallocCoherent},
         {apu(), Sharing::live, hipHostMallocCoherent},
+        {apu(), Sharing::transparent, hipHostMallocNonCoherent},
         {apu(), Sharing::phased, hipHostMallocNonCoherent}}) {
     const Device device = open({.gpus = {gpu}, .registered_offset = elsewhere});
     EXPECT_FALSE(device.capabilities().grows_in_place);
     const Heap heap{device, {.sharing = sharing, .capacity = heap_bytes}};
-    const Call call = only_call("hipHostMalloc", heap_bytes);
+    const Call call = only_call("hipHostMalloc", padded_heap_bytes);
     EXPECT_EQ(call.flags, reachable | grain);
-    EXPECT_TRUE(heap.contains(call.address));
+    EXPECT_TRUE(holds(call, heap));
   }
 }
 
@@ -81,7 +93,7 @@ TEST_F(HipMemory, APieceAtAnotherAddressIsRefusedAndNothingIsLost) {
 }
 
 TEST_F(HipMemory, APieceThatCannotBePinnedIsOutOfMemory) {
-  Heap heap{open(card())};
+  Heap heap{open(card()), Sharing::phased};
   fail("hipHostRegister", hipErrorInvalidValue);
   EXPECT_ERROR(tandem::OutOfMemory, "cannot pin", std::ignore = heap.make_array<std::byte>(mib));
   fail("hipHostRegister", hipSuccess);
@@ -105,7 +117,7 @@ TEST_F(HipMemory, AnArrayIsCoherentEvenOnAnApu) {
 }
 
 TEST_F(HipMemory, APhasedHeapOnAnApuIsNeverCopiedAndItsCachesAreEmptied) {
-  Heap heap{open(apu())};
+  Heap heap{open(apu()), Sharing::phased};
   const int* number = heap.make<int>(7);
   Lease lease = heap.lend(tandem::writable);
   EXPECT_EQ(lease.placement(), Placement::coarse);
@@ -119,7 +131,7 @@ TEST_F(HipMemory, APhasedHeapOnAnApuIsNeverCopiedAndItsCachesAreEmptied) {
 }
 
 TEST_F(HipMemory, APhasedHeapOnACardIsMirrored) {
-  Heap heap{open(card()), {.capacity = heap_bytes}};
+  Heap heap{open(card()), {.sharing = Sharing::phased, .capacity = heap_bytes}};
   const int* number = heap.make<int>(7);
   const Lease lease = heap.lend(tandem::read_only);
   EXPECT_EQ(lease.placement(), Placement::mirror);
@@ -129,7 +141,8 @@ TEST_F(HipMemory, APhasedHeapOnACardIsMirrored) {
 }
 
 TEST_F(HipMemory, AHeapLargerThanTheCardIsUsedInPlace) {
-  Heap heap{open({.agent = hsa_double::card(true), .bytes = mib}), {.capacity = heap_bytes}};
+  Heap heap{open({.agent = hsa_double::card(true), .bytes = mib}),
+            {.sharing = Sharing::phased, .capacity = heap_bytes}};
   std::ignore = heap.make_array<std::byte>(2 * mib);
   EXPECT_EQ(heap.lend(tandem::read_only).placement(), Placement::fine);
 }
@@ -199,15 +212,18 @@ TEST_F(HipMemory, MemoryThatCannotBePinnedIsStillMirrored) {
 
 TEST_F(HipMemory, ManagedMemoryIsAdvisedAndPrefetchedAtEachHandOver) {
   for (const Gpu& gpu : {apu(), card()}) {
-    Heap heap{open(gpu), {.placement = Placement::managed, .capacity = heap_bytes}};
-    const Call allocation = only_call("hipMallocManaged", heap_bytes);
+    Heap heap{
+        open(gpu),
+        {.sharing = Sharing::phased, .placement = Placement::managed, .capacity = heap_bytes}};
+    const Call allocation = only_call("hipMallocManaged", padded_heap_bytes);
     EXPECT_EQ(allocation.flags, unsigned{hipMemAttachGlobal});
-    std::ignore = heap.make_array<std::byte>(mib);
+    EXPECT_TRUE(holds(allocation, heap));
+    const std::span bytes = heap.make_array<std::byte>(mib);
     const std::size_t used = heap.statistics().used;
 
     Lease reading = heap.lend(tandem::read_only);
     const Call advice = only_call("hipMemAdvise", used);
-    EXPECT_EQ(advice.address, allocation.address);
+    EXPECT_EQ(advice.address, bytes.data());
     EXPECT_EQ(advice.flags, unsigned{hipMemAdviseSetReadMostly});
     EXPECT_EQ(only_call("hipMemPrefetchAsync", used).target, 0);
     reading.end();
@@ -273,7 +289,7 @@ TEST_F(HipMemory, FreesWaitUntilNoStreamIsBusy) {
 }
 
 TEST_F(HipMemory, RoctxRangesMarkBothEndsOfALease) {
-  Heap heap{open(card()), {.capacity = heap_bytes}};
+  Heap heap{open(card()), {.sharing = Sharing::phased, .capacity = heap_bytes}};
   std::ignore = heap.make<int>();
   heap.lend(tandem::writable).end();
   std::string ranges;

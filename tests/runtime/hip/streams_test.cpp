@@ -7,12 +7,14 @@
 #include <chrono>
 #include <cstdlib>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace hip_double {
 namespace {
 
 using tandem::Device;
+using tandem::Sharing;
 using tandem::Stream;
 
 using HipStreams = WithHipDouble;
@@ -31,11 +33,14 @@ const void* launch_on(Stream& stream) {
 }
 
 TEST_F(HipStreams, TandemsOwnWorkStandsBehindNoneOfTheUsersKernels) {
-  for (const Gpu& gpu : {apu(), card()}) {
+  for (const auto& [gpu, sharing] : {std::pair{apu(), Sharing::phased},
+                                     {apu(), Sharing::transparent},
+                                     {card(), Sharing::phased},
+                                     {card(), Sharing::transparent}}) {
     const Device device = open(gpu);
     std::vector<Stream> streams = make_streams(device, 8);
     for (Stream& stream : streams) {
-      tandem::Heap heap{device};
+      tandem::Heap heap{device, sharing};
       std::ignore = heap.make<int>();
       tandem::Lease lease = [&] {
         const RunningKernel waiting{launch_on(stream)};
@@ -50,7 +55,7 @@ TEST_F(HipStreams, TandemsOwnWorkStandsBehindNoneOfTheUsersKernels) {
 TEST_F(HipStreams, PastTheLimitAStreamWaitsAndTheTimeoutSaysWhy) {
   const Device device = open(card());
   device.set_deadline(std::chrono::milliseconds{20});
-  tandem::Heap heap{device, tandem::Sharing::live};
+  tandem::Heap heap{device, Sharing::live};
   const auto timeout = [&] {
     return testing_support::message_of<tandem::Timeout>([&] { heap.lend(tandem::read_only).end(); })
         .value();

@@ -61,7 +61,7 @@ TEST_F(VendorLibraries, TakeATransparentHeapsOwnPointers) {
 
 TEST_F(VendorLibraries, TakeAPhasedHeapsDeviceAddresses) {
   const auto device = tandem::Device::open("gpu:0");
-  tandem::Heap heap{device};
+  tandem::Heap heap{device, tandem::Sharing::phased};
   const std::span<int> numbers = heap.make_array<int>(number_count);
   {
     const tandem::Lease lease = heap.lend(tandem::writable);

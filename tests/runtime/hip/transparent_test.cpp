@@ -5,12 +5,17 @@
 
 #include "with_hip_double.hpp"
 
+#include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace hip_double {
 namespace {
 
 using HipTransparent = WithHipDouble;
+
+/// It has room to mirror a heap's first 64 MiB.
+Gpu small_card() { return {.agent = hsa_double::card(true), .bytes = 96 * mib}; }
 
 std::string why_no_mirror(const tandem::Device& device) {
   return tandem::transparent_mechanisms(device).at(0).why_absent;
@@ -73,11 +78,91 @@ TEST_F(HipTransparent, OnAnApuItIsInPlaceWithOrWithoutGrowth) {
   }
 }
 
-TEST_F(HipTransparent, InPlaceAtAnotherAddressIsRefused) {
+TEST_F(HipTransparent, WithNeitherMirrorNorGrowthItIsOneCoherentAllocation) {
   tandem::Heap heap{
       open({.gpus = {card()}, .registered_offset = elsewhere, .runtime_version = rocm_6_2}),
-      tandem::Sharing::transparent};
-  EXPECT_ERROR(tandem::PlacementError, "another address", std::ignore = heap.make<int>());
+      {.sharing = tandem::Sharing::transparent, .capacity = 24 * mib}};
+  const Call allocation = std::ranges::max(take_calls("hipHostMalloc"), {}, &Call::bytes);
+  EXPECT_GE(allocation.bytes, 24 * mib);
+  EXPECT_NE(allocation.flags & hipHostMallocCoherent, 0U);
+  const int* number = heap.make<int>(7);
+  const tandem::Lease lease = heap.lend(tandem::read_only);
+  EXPECT_EQ(lease.placement(), tandem::Placement::fine);
+  EXPECT_EQ(as_kernels_see(number, lease.view()), number);
+}
+
+TEST_F(HipTransparent, WhatOutgrowsTheCardIsUsedInPlace) {
+  tandem::Heap heap{open(small_card())};
+  const int* number = heap.make<int>(7);
+  const int* far = &(heap.make_array<int>(25 * mib).back() = 8);
+  const tandem::Lease lease = heap.lend(tandem::read_only);
+  EXPECT_NE(on_card(number), number);
+  EXPECT_EQ(*on_card(number), 7);
+  EXPECT_EQ(on_card(far), far);
+  void* on_device = nullptr;
+  EXPECT_EQ(hipHostGetDevicePointer(&on_device, const_cast<int*>(far), 0), hipSuccess);
+  EXPECT_EQ(on_device, far);
+}
+
+TEST_F(HipTransparent, OutgrowingTheCardAtAnotherAddressIsRefused) {
+  tandem::Heap heap{open({.gpus = {small_card()}, .registered_offset = elsewhere})};
+  const int* number = heap.make<int>(7);
+  EXPECT_ERROR(tandem::PlacementError, "another address",
+               std::ignore = heap.make_array<int>(25 * mib));
+  const tandem::Lease lease = heap.lend(tandem::read_only);
+  EXPECT_EQ(*on_card(number), 7);
+}
+
+TEST_F(HipTransparent, ACopyThatFailsInTheTrialLeavesItInPlace) {
+  const tandem::Device device = open(card());
+  fail("hipMemcpyAsync", hipErrorInvalidValue);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "hipErrorInvalidValue", why_no_mirror(device));
+  fail("hipMemcpyAsync", hipSuccess);
+  EXPECT_EQ(tandem::Heap{device}.placement(), tandem::Placement::fine);
+}
+
+TEST_F(HipTransparent, ACopyThatFailsLaterIsADeviceErrorAndPasses) {
+  tandem::Heap heap{open(card())};
+  const int* number = heap.make<int>(7);
+  fail("hipMemcpyAsync", hipErrorInvalidValue);
+  EXPECT_ERROR(tandem::DeviceError, "hipErrorInvalidValue", heap.lend(tandem::read_only).end());
+  fail("hipMemcpyAsync", hipSuccess);
+  const tandem::Lease lease = heap.lend(tandem::read_only);
+  EXPECT_EQ(*on_card(number), 7);
+}
+
+TEST_F(HipTransparent, TheMirrorIsMappedAsTheHeapGrowsAndNeverAtALease) {
+  tandem::Heap heap{open(card())};
+  std::ignore = heap.make_array<int>(5 * mib);
+  EXPECT_GE(heap.statistics().mirror, 20 * mib);
+  take_calls("hip");
+  heap.lend(tandem::writable).end();
+  heap.release_mirror();
+  heap.lend(tandem::read_only).end();
+  EXPECT_TRUE(take_calls("hipMemMap").empty());
+  EXPECT_TRUE(take_calls("hipMemUnmap").empty());
+}
+
+TEST_F(HipTransparent, TheMirrorAllowsWhatItsLeaseDoes) {
+  tandem::Heap heap{open(card())};
+  const int* far = &heap.make_array<int>(5 * mib).back();
+  EXPECT_EQ(access_at(far), hipMemAccessFlagsProtNone);
+  for (const auto& [permission, access] : {std::pair{tandem::read_only, hipMemAccessFlagsProtRead},
+                                           {tandem::writable, hipMemAccessFlagsProtReadWrite}}) {
+    const tandem::Lease lease = heap.lend(permission);
+    EXPECT_EQ(access_at(far), access);
+  }
+  launch_empty_kernel(heap.device());
+  EXPECT_EQ(access_at(far), hipMemAccessFlagsProtNone);
+}
+
+TEST_F(HipTransparent, ADriverThatCannotProtectStillGivesAMirror) {
+  tandem::Heap heap{open({.gpus = {card()}, .protects = false})};
+  const int* number = heap.make<int>(7);
+  const tandem::Lease lease = heap.lend(tandem::read_only);
+  EXPECT_EQ(lease.placement(), tandem::Placement::mirror);
+  EXPECT_EQ(access_at(number), hipMemAccessFlagsProtReadWrite);
+  EXPECT_EQ(*on_card(number), 7);
 }
 
 }  // namespace
