@@ -2,6 +2,7 @@
 
 #include <tandem/tandem.hpp>
 
+#include "device/runtime.hpp"
 #include "platform/write_watch.hpp"
 #include "support/devices.hpp"
 #include "words.hpp"
@@ -87,6 +88,20 @@ DEVICE_TEST(BothSides, MatchAModelAtRandom) {
     const auto* const word = reinterpret_cast<const Word*>(bytes + (around + 100) / 8 * 8);
     ASSERT_EQ(read_mirror(heap, word), *word);
   }
+}
+
+DEVICE_TEST(BothSides, AMergeLeavesAloneWhatTheCpuHasNotSentYet) {
+  Heap heap{device};
+  unsigned char* const bytes = heap.make_array<unsigned char>(16).data();
+  Stream stream{device};
+  stream.fill_async(bytes, std::byte{1}, 1);
+  // Unlike a wait, this merges nothing.
+  detail::Fence filled = detail::Access::runtime(device)->streams().fence();
+  while (!filled.passed()) std::this_thread::yield();
+  bytes[1] = 2;
+  stream.wait();
+  EXPECT_EQ(bytes[0], 1);
+  EXPECT_EQ(bytes[1], 2);
 }
 
 DEVICE_TEST(BothSides, AMergeOfMoreThanItsListHoldsIsWhole) {

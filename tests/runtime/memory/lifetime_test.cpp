@@ -173,8 +173,10 @@ DEVICE_TEST(Fork, ShowsOneMomentThoughThreadsWriteAndAllocate) {
   const std::atomic_ref first{words.front()};
   const std::atomic_ref last{words.back()};
   const std::jthread writer{[&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) ++first, ++outside, ++last;
+  }};
+  const std::jthread allocator{[&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      ++first, ++outside, ++last;
       heap.destroy(heap.make_array<char>(5000));
       heap.destroy(heap.make<Word>());
     }
