@@ -76,6 +76,7 @@ std::vector<Run> Extents::live_runs(std::size_t limit) {
 std::vector<std::size_t> Extents::offsets() {
   const std::lock_guard lock{mutex_};
   std::vector<std::size_t> offsets;
+  offsets.reserve(taken_.size());
   for (const auto& [offset, bytes] : taken_) offsets.push_back(offset);
   return offsets;
 }

@@ -202,7 +202,7 @@ MEMORY_TEST(StaleView, IsRefusedAtTheLaunch) {
 }
 
 struct Padded {
-  char small;
+  unsigned char small;
   Word* out;
   TANDEM_KERNEL void operator()(std::size_t) const { *out = Word(small); }
 };

@@ -105,6 +105,7 @@ class Reconciler {
   void send_written(Transfer& transfer, Twin& twin);
   ByteRange range_for(const Twin& twin, Run run) const;
   std::span<std::byte> pages_of(Run run) const { return {range_.begin() + run.first, run.size()}; }
+  std::vector<std::span<std::byte>> pages_of(const std::vector<Twin*>& twins) const;
   void fill_shown(Twin& twin, Transfer& transfer);
 
   Runtime& runtime_;

@@ -10,6 +10,13 @@
 
 namespace tandem::detail {
 
+std::vector<std::span<std::byte>> Reconciler::pages_of(const std::vector<Twin*>& twins) const {
+  std::vector<std::span<std::byte>> pages;
+  pages.reserve(twins.size());
+  for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
+  return pages;
+}
+
 void Reconciler::fill_shown(Twin& twin, Transfer& transfer) {
   const WriterStop stop{{pages_of(twin.run)}};
   fill(twin, transfer, false);
@@ -21,8 +28,7 @@ void Reconciler::show_mirror() {
   const std::vector<Twin*> twins = mirrored();
   const std::lock_guard lock{growing_};
   if (showings_++ != 0) return;
-  std::vector<std::span<std::byte>> pages;
-  for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
+  std::vector<std::span<std::byte>> pages = pages_of(twins);
   std::optional<WriterStop> stop{std::in_place, pages};
   Transfer transfer{runtime_};
   ordered(transfer);
@@ -48,10 +54,8 @@ void Reconciler::hide_mirror() {
   const void* const forbidden = witness_ ? witness_->written_by_kernel() : nullptr;
   witness_.reset();
   const std::vector<Twin*> twins = mirrored();
-  std::vector<std::span<std::byte>> pages;
-  for (const Twin* twin : twins) pages.push_back(pages_of(twin->run));
   {
-    const WriterStop stop{pages};
+    const WriterStop stop{pages_of(twins)};
     merge();
     for (const Twin* twin : twins) {
       map_again(twin->sides.host + twin->run.first, pages_of(twin->run).data(), twin->run.size());

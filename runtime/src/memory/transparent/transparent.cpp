@@ -198,8 +198,7 @@ void Transparent::end_use(const Use& use, const Fence& queued) {
   const bool writes = has(use, Grant::writes);
   try {
     containers_.add(*use.stream, writes);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, as a wait will say.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a wait will report the failure.
   }
   if (!has(use, Grant::bulk_call)) containers_.end_kernels(writes);
 }

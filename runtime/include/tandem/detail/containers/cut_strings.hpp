@@ -113,7 +113,7 @@ struct MayHoldString : std::bool_constant<(std::is_union_v<T> || is_optional<T> 
 /// alternative to look at.
 template <std::size_t i = 0, class T>
 TANDEM_KERNEL bool is_cut([[maybe_unused]] const T& object) {
-  if constexpr (!holds_string<T>()) {
+  if constexpr (!holds_string<T>()) {  // NOLINT(bugprone-branch-clone): this test must come first.
     return false;
   } else if constexpr (is_optional<T>) {
     return object.has_value() && detail::is_cut(*object);
