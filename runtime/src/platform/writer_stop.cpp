@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -24,11 +25,17 @@ struct sigaction earlier_handler;
 // The signal may arrive after its stop has ended. So a thread tries again unless it faults twice
 // with no stop in between, and then the fault is the program's own.
 void wait_out_stops(int signal, siginfo_t* details, void* context) {
-  [[gnu::tls_model("initial-exec")]] static thread_local std::uint64_t outwaited = 0;
-  if (details->si_code == SEGV_ACCERR && outwaited != stops_begun.load()) {
+  // In a library that `dlopen` has loaded, a `thread_local` may allocate, which no handler can.
+  static std::array<std::atomic<std::uint64_t>, 1024> retries;
+  const auto thread = std::uint64_t(gettid());
+  std::atomic<std::uint64_t>& last_retry = retries[thread % retries.size()];
+  const auto retry_after = [&](std::uint64_t stops) { return stops << 32 | thread; };
+  if (details->si_code == SEGV_ACCERR && last_retry.load() != retry_after(stops_begun.load())) {
     const int saved = errno;
     constexpr timespec nap{.tv_nsec = 50'000};
-    while (stops_ended.load() != (outwaited = stops_begun.load())) nanosleep(&nap, nullptr);
+    std::uint64_t stops = 0;
+    while (stops_ended.load() != (stops = stops_begun.load())) nanosleep(&nap, nullptr);
+    last_retry.store(retry_after(stops));
     errno = saved;
   } else if (earlier_handler.sa_handler == SIG_DFL || earlier_handler.sa_handler == SIG_IGN) {
     sigaction(signal, &earlier_handler, nullptr);
