@@ -32,7 +32,11 @@ class WriteMarks {
   /// For a word that many threads write again and again, such as a count. They only read its mark
   /// once it is set, where `mark` would have them take its cache line from each other.
   void mark_shared_word(std::size_t offset) {
-    if (offset < sent() && !is_marked(line_of(offset))) mark(offset, 1);
+    if (!needs_sending(offset)) mark(offset, 1);
+  }
+
+  bool needs_sending(std::size_t offset) const {
+    return offset >= sent() || is_marked(line_of(offset));
   }
 
   void prefetch(std::size_t offset) const {

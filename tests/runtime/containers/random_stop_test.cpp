@@ -264,7 +264,8 @@ void stop_at_random(const Device& device, void (*scenario)(Heap&, Chance&, int))
                     : capabilities.wave_size == 1                                 ? 16
                                                                                   : 5;
   Chance chance{device};
-  for (const MemoryOptions& options : {live_options, checking(mirror_options), MemoryOptions{}}) {
+  for (const MemoryOptions& options : {live_options, checking(mirror_options), MemoryOptions{},
+                                       checking({.track_writes = true})}) {
     Heap heap{device, options};
     reserve_if_sanitized(heap);
     for (int life = 0; life < lives; ++life) {

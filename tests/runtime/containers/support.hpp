@@ -51,7 +51,8 @@ inline std::size_t lanes_for(const tandem::Device& device) {
 inline constexpr tandem::MemoryOptions live_options{.sharing = tandem::Sharing::live};
 inline constexpr tandem::MemoryOptions tracked_live_options{.sharing = tandem::Sharing::live,
                                                             .track_writes = true};
-inline constexpr tandem::MemoryOptions mirror_options{.placement = tandem::Placement::mirror,
+inline constexpr tandem::MemoryOptions mirror_options{.sharing = tandem::Sharing::phased,
+                                                      .placement = tandem::Placement::mirror,
                                                       .track_writes = true};
 
 /// The same options with the check mode on, where that shows each write that was not marked.

@@ -1,5 +1,6 @@
 #include "memory/transparent/reconciler.hpp"
 
+#include "device/waits.hpp"
 #include "memory/check_mode.hpp"
 #include "memory/transparent/pointer_search.hpp"
 #include "platform/pinned_pages.hpp"
@@ -109,8 +110,20 @@ StreamState& Reconciler::ordered(Transfer& transfer) {
   return transfer.stream();
 }
 
+void Reconciler::await_sent() {
+  if (sent_.passed() || await(runtime_, sent_)) return;
+  if (tracks_writes_) {
+    // The search that is left running would clear marks that are set from now on.
+    marks_.reset(runtime_, 0);
+    marks_room_ = 0;
+    forget();
+  }
+  std::rethrow_exception(why_given_up(runtime_));
+}
+
 void Reconciler::send(Sending sending) {
   changes_.finish();
+  if (tracks_writes_ && marks_room_ == 0) await_sent();
   Transfer transfer{runtime_};
   const auto note_queued = [&] {
     if (transfer.is_used()) sent_ = Fence::marking(transfer.stream());

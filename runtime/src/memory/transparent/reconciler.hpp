@@ -41,6 +41,9 @@ class Reconciler {
   void send(Sending sending);
   Fence& sent() { return sent_; }
 
+  /// Throws `Timeout` or `Cancelled`, and loses nothing.
+  void await_sent();
+
   /// Blocks. Throws `Timeout` or `Cancelled`, and loses nothing.
   void merge();
 
@@ -106,6 +109,7 @@ class Reconciler {
   ByteRange range_for(const Twin& twin, Run run) const;
   std::span<std::byte> pages_of(Run run) const { return {range_.begin() + run.first, run.size()}; }
   std::vector<std::span<std::byte>> pages_of(const std::vector<Twin*>& twins) const;
+  void send_since_launch(const Twin& twin, Transfer& transfer);
   void fill_shown(Twin& twin, Transfer& transfer);
 
   Runtime& runtime_;

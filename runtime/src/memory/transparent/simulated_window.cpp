@@ -23,6 +23,23 @@ void Reconciler::fill_shown(Twin& twin, Transfer& transfer) {
   map_again(twin.sides.mirror + twin.run.first, pages_of(twin.run).data(), twin.run.size());
 }
 
+/// The stop has ended the watch that knew where the CPU wrote. Marks stay set: they come before
+/// their writes, which may be still to come.
+void Reconciler::send_since_launch(const Twin& twin, Transfer& transfer) {
+  const auto send_if_changed = [&](Run run) {
+    const ByteRange range = range_for(twin, run);
+    if (std::memcmp(range.from + run.first, range.second + run.first, run.size()) == 0) return;
+    copy_range_async(transfer.stream(), range);
+    transfer.outlast();
+  };
+  const Run run = twin.below(contents_.used());
+  const std::size_t step = tracks_writes_ ? line_bytes : SparseMemory::granule;
+  if (tracks_writes_ && !marks_.any() && run.last <= marks_.sent()) return;
+  for (std::size_t at = run.first; at < run.last; at += step) {
+    if (!tracks_writes_ || marks_.needs_sending(at)) send_if_changed(overlap(run, {at, at + step}));
+  }
+}
+
 void Reconciler::show_mirror() {
   changes_.finish();
   const std::vector<Twin*> twins = mirrored();
@@ -32,17 +49,9 @@ void Reconciler::show_mirror() {
   std::optional<WriterStop> stop{std::in_place, pages};
   Transfer transfer{runtime_};
   ordered(transfer);
-  if (tracks_writes_) send_marked(transfer, twins, true);
   transfer.outlast();
   for (const Twin* twin : twins) {
-    // What the CPU has written since the launch. The stop has ended the watch that knew where.
-    const Run run = twin->below(tracks_writes_ ? 0 : contents_.used());
-    for (std::size_t at = run.first; at < run.last; at += SparseMemory::granule) {
-      const ByteRange range = range_for(*twin, overlap(run, {at, at + SparseMemory::granule}));
-      if (std::memcmp(range.from + at, range.second + at, range.last - at) == 0) continue;
-      copy_range_async(transfer.stream(), range);
-      transfer.outlast();
-    }
+    send_since_launch(*twin, transfer);
     map_again(twin->sides.mirror + twin->run.first, pages_of(twin->run).data(), twin->run.size());
   }
   stop.reset();

@@ -169,7 +169,7 @@ void Transparent::send(const Use& use, bool takes_marks) {
   reconciler_->send({use.writes, takes_marks, containers_.has_running_writers()});
   const bool checks = strays_ && marks() != nullptr && is_merged && kernels_.passed();
   if (use.stream == nullptr || takes_marks || checks) {
-    await_or_throw(reconciler_->sent());
+    reconciler_->await_sent();
   } else {
     reconciler_->sent().lead(*use.stream);
   }

@@ -99,7 +99,7 @@ std::optional<PlacedView> Transparent::send_snapshot(const LentBytes& lent,
   if (window.is_in_place() || window.mirrored_bytes() < lent.top()) return std::nullopt;
   window.protect(Protection::read);  // So that a bare pointer beside the view reads the same.
   reconciler_->send({.takes_marks = true});
-  await_or_throw(reconciler_->sent());
+  reconciler_->await_sent();
   const std::byte* const mirror = reconciler_->whole_mirror();
   if (mirror == nullptr) return window.protect(Protection::none), std::nullopt;
   ViewState view = lent.view;
