@@ -75,6 +75,10 @@ bool await(Runtime& runtime, Fence& fence) {
   return await(runtime, AtDeadline::give_up, [&] { return fence.look(); }, fence);
 }
 
+void await_or_throw(Runtime& runtime, Fence& fence) {
+  if (!await(runtime, fence)) std::rethrow_exception(why_given_up(runtime));
+}
+
 std::exception_ptr why_given_up(Runtime& runtime) {
   const bool is_cancelled = fault_of(runtime.control()) == Fault::cancelled;
   return runtime.failures().error_for(is_cancelled ? Fault::cancelled : Fault::timed_out);

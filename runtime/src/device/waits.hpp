@@ -52,6 +52,9 @@ bool await(Runtime& runtime, AtDeadline at_deadline, const std::function<Look()>
 /// The same for the work of `fence`, which it does not stop at the deadline.
 bool await(Runtime& runtime, Fence& fence);
 
+/// The same, but throws `Timeout` or `Cancelled` instead of giving false.
+void await_or_throw(Runtime& runtime, Fence& fence);
+
 /// The `Cancelled` or `Timeout` for a wait that has just given up.
 std::exception_ptr why_given_up(Runtime& runtime);
 

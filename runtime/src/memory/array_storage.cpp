@@ -37,7 +37,7 @@ void copy_and_wait(Runtime& runtime, void* to, const void* from, std::size_t byt
   const Uncaptured uncaptured;
   Fence earlier = runtime.streams().fence(
       [](const StreamState& stream) { return stream.use() >= StreamUse::user; });
-  if (!await(runtime, earlier)) std::rethrow_exception(why_given_up(runtime));
+  await_or_throw(runtime, earlier);
   // The CPU's own stores spare a heap its mirror.
   std::vector<std::byte> staged(runtime.lender().is_at_rest(to) ? bytes : 0);
   Transfer transfer{runtime};

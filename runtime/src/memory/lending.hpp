@@ -6,6 +6,9 @@
 
 namespace tandem::detail {
 
+class Gate;
+class HeldBlocks;
+
 /// What a caller asks of a lease.
 struct LeaseRequest {
   Permission permission;
@@ -49,6 +52,15 @@ class Contents {
   /// Before a lease: throws `UsageError` if a snapshot is open, and waits for the last one's
   /// kernels.
   virtual void require_no_snapshot() = 0;
+};
+
+/// What a heap or region shares with the objects that lend it and take its snapshots.
+struct RegionParts {
+  Runtime& runtime;
+  HostRange& range;
+  Contents& contents;
+  Gate& sections;
+  HeldBlocks* held;  ///< Null for adopted memory.
 };
 
 }  // namespace tandem::detail

@@ -114,17 +114,12 @@ RegionState::RegionState(const Device& device, const MemoryOptions& options, Pla
       held_{is_heap ? std::make_unique<HeldBlocks>(*allocator_) : nullptr},
       transparent_{options.sharing == Sharing::transparent
                        ? std::make_unique<Transparent>(
-                             Transparent::Parts{runtime_, *range_, *this, sections_, held_.get(),
-                                                std::move(window)},
-                             placement, options)
+                             Transparent::Parts{parts(), std::move(window)}, placement, options)
                        : nullptr},
       hand_over_{make_hand_over(runtime_, *range_, placement, options)},
       phased_mirror_{dynamic_cast<MirrorHandOver*>(hand_over_.get())},
       turns_{runtime_, *this, *hand_over_},
-      snapshots_{
-          {runtime_, *range_, *this, sections_, held_.get(), turns_, transparent(), phased_mirror_},
-          placement,
-          options},
+      snapshots_{{parts(), turns_, transparent(), phased_mirror_}, placement, options},
       marks_{snapshots_.marks()} {
   // System scope does not reach coarse-grained memory, which is only ever the device's or ours.
   link_ = placement == Placement::coarse ? device_link(runtime_) : live_link(runtime_);

@@ -119,6 +119,7 @@ class RegionState final : private Contents, private ForkParty {
   }
 
  private:
+  RegionParts parts() { return {runtime_, *range_, *this, sections_, held_.get()}; }
   RegionState(const Device& device, const MemoryOptions& options, Placement placement,
               std::unique_ptr<HostRange> range, std::shared_ptr<Window> window, bool is_heap);
   ~RegionState() override;

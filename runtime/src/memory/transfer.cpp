@@ -15,7 +15,7 @@ StreamState& Transfer::stream() {
 }
 
 void Transfer::copy(void* to, const void* from, std::size_t bytes) {
-  if (bytes != 0) stream().enqueue([&](BackendStream& backend) { backend.copy(to, from, bytes); });
+  if (bytes != 0) stream().copy(to, from, bytes);
 }
 
 Fence Transfer::fence() {

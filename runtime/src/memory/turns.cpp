@@ -87,7 +87,7 @@ void Turns::send(const LentBytes& lent, StreamState* stream) {
 }
 
 void Turns::await_send() {
-  if (!sent_.empty() && !await(runtime_, sent_)) std::rethrow_exception(why_given_up(runtime_));
+  if (!sent_.empty()) await_or_throw(runtime_, sent_);
   if (turn_.load(std::memory_order_relaxed) == Turn::sending) set(Turn::lent_to_read);
 }
 

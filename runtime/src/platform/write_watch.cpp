@@ -3,6 +3,7 @@
 #include <tandem/detail/platform/owned.hpp>
 
 #include "platform/pages.hpp"
+#include "platform/userfaultfd.hpp"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -57,13 +58,13 @@ class WriteWatch {
   bool is_here() const { return birthplace_.is_here(); }
 
   bool watch(std::span<std::byte> pages) const {
-    const uffdio_range range{reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
+    const uffdio_range range = range_of(pages);
     uffdio_register registration{.range = range, .mode = UFFDIO_REGISTER_MODE_WP};
     return ioctl(faults_, UFFDIO_REGISTER, &registration) == 0;
   }
 
   void unwatch(std::span<std::byte> pages) const {
-    uffdio_range range{reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()};
+    uffdio_range range = range_of(pages);
     ioctl(faults_, UFFDIO_UNREGISTER, &range);
   }
 

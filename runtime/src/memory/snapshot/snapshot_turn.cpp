@@ -76,7 +76,7 @@ void SnapshotTurn::await_readers() {
   if (readers_.passed()) return;
   Fence readers = readers_;
   lock.unlock();
-  if (!await(runtime_, readers)) std::rethrow_exception(why_given_up(runtime_));
+  await_or_throw(runtime_, readers);
 }
 
 }  // namespace tandem::detail

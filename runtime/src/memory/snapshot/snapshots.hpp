@@ -19,12 +19,7 @@ namespace tandem::detail {
 /// Thread-safe.
 class Snapshots {
  public:
-  struct Parts {
-    Runtime& runtime;
-    HostRange& range;
-    Contents& contents;
-    Gate& sections;
-    HeldBlocks* held;  ///< Null for adopted memory.
+  struct Parts : RegionParts {
     Turns& turns;
     Transparent* transparent;  ///< Null for other memory, as is the next.
     MirrorHandOver* phased_mirror;

@@ -152,8 +152,7 @@ std::size_t ChangeList::pass(std::span<const Compared> parts, Fence& after) {
 
 void ChangeList::finish() {
   if (!is_listing_) return;
-  if (!listing_.passed() && !await(runtime_, listing_))
-    std::rethrow_exception(why_given_up(runtime_));
+  if (!listing_.passed()) await_or_throw(runtime_, listing_);
   is_listing_ = false;
   const ChangeArrays list{on_host_, room_};
   found_ = *list.count - std::exchange(counted_, *list.count);

@@ -88,7 +88,7 @@ void Transparent::prepare(Use& use, const LeaseRequest* lease) {
     Fence obstacle;
     if (try_to_prepare(use, lease, takes_marks, obstacle)) return;
     closed.reset();
-    await_or_throw(obstacle);
+    if (!obstacle.passed()) await_or_throw(runtime_, obstacle);
   }
 }
 
@@ -174,10 +174,6 @@ void Transparent::send(const Use& use, bool takes_marks) {
     reconciler_->sent().lead(*use.stream);
   }
   if (checks) reconciler_->check_marks();
-}
-
-void Transparent::await_or_throw(Fence& fence) {
-  if (!fence.passed() && !await(runtime_, fence)) std::rethrow_exception(why_given_up(runtime_));
 }
 
 void Transparent::end_use(const Use& use, const Fence& queued) {

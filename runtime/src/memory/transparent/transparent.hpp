@@ -22,12 +22,7 @@ namespace tandem::detail {
 /// Meanwhile freed blocks are held, and no memory leaves the range.
 class Transparent final : public Lendable, public Lending, public SnapshotMirror {
  public:
-  struct Parts {
-    Runtime& runtime;
-    HostRange& range;
-    Contents& contents;
-    Gate& sections;
-    HeldBlocks* held;                ///< Null for adopted memory.
+  struct Parts : RegionParts {
     std::shared_ptr<Window> window;  ///< Null if it is used in place.
   };
 
@@ -96,7 +91,6 @@ class Transparent final : public Lendable, public Lending, public SnapshotMirror
 
   void prepare(Use& use, const LeaseRequest* lease);
   bool try_to_prepare(Use& use, const LeaseRequest* lease, bool takes_marks, Fence& obstacle);
-  void await_or_throw(Fence& fence);
   std::unique_lock<std::mutex> lock_at_rest(const char* action);
   void simulate(StreamState& stream, bool shows);
   void finish_lease(const LeaseRequest& request, const Fence& running);

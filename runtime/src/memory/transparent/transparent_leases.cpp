@@ -14,8 +14,8 @@ PlacedView Transparent::begin(const LeaseRequest& request) {
   lock.unlock();
   if (request.stream != nullptr) {
     bound.lead(*request.stream);
-  } else {
-    await_or_throw(bound);
+  } else if (!bound.passed()) {
+    await_or_throw(runtime_, bound);
   }
   const bool writes = request.permission == writable;
   if (request.is_bulk_call) {
@@ -59,7 +59,7 @@ void Transparent::await_bound_lease() {
   std::unique_lock lock{mutex_};
   Fence bound = bound_;
   lock.unlock();
-  await_or_throw(bound);
+  if (!bound.passed()) await_or_throw(runtime_, bound);
   bring_back(Writers::ended);
 }
 
