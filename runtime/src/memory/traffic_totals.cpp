@@ -1,5 +1,6 @@
 #include "memory/traffic_totals.hpp"
 
+#include "device/runtime.hpp"
 #include "memory/transfer.hpp"
 
 #include <utility>
@@ -18,9 +19,16 @@ void TrafficTotals::prepare(Runtime& runtime) {
 
 void TrafficTotals::count(Runtime& runtime, MemoryStatistics& statistics) const {
   std::array<std::uint64_t, 2> counted{};
-  Transfer transfer{runtime};
-  transfer.copy(counted.data(), on_device_.data(), on_device_.bytes());
-  transfer.outlast();
+  // A hand-over may be adding to them. A GPU copies whole words, but the host device may not.
+  if (runtime.capabilities().is_gpu) {
+    Transfer transfer{runtime};
+    transfer.copy(counted.data(), on_device_.data(), on_device_.bytes());
+    transfer.outlast();
+  } else if (on_device_.bytes() != 0) {
+    for (const Direction direction : {out, back}) {
+      counted[direction] = load<Scope::device>(counter(direction), Order::relaxed);
+    }
+  }
   statistics.sent = on_host_[out] + counted[out];
   statistics.received = on_host_[back] + counted[back];
 }
