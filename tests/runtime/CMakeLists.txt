@@ -28,6 +28,10 @@ if(NOT TANDEM_SANITIZE MATCHES thread)
   tandem_test(tbb KERNELS sync/tbb_test.cpp)
 endif()
 
+if(NOT TANDEM_SANITIZE)
+  tandem_test(writer-stop SOURCES memory/writer_stop_test.cpp)
+endif()
+
 tandem_test(device-model
   SOURCES model/occupancy_test.cpp model/peak_test.cpp
   KERNELS model/driver_occupancy_test.cpp)
