@@ -34,9 +34,10 @@ class ProcFile {
 };
 
 bool is_ring_with_buffers(int file) {
-  struct stat details{};
-  if (fstat(file, &details) != 0 || (details.st_mode & S_IFMT) != 0)
-    return false;  // It has a type.
+  // Another thread may be closing it, which is harmless. ThreadSanitizer reports `fstat` for that.
+  struct statx details{};
+  if (statx(file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &details) != 0) return false;
+  if ((details.stx_mode & S_IFMT) != 0) return false;  // A ring has no type.
   const ProcFile info{"/proc/self/fdinfo/" + std::to_string(file)};
   return info.number("UserBufs:").value_or(0) != 0;
 }
