@@ -5,6 +5,11 @@ include(GNUInstallDirs)
 
 install(TARGETS tandem tandem_operator_new EXPORT tandem-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET tandem_loops)
+  list(TRANSFORM TANDEM_PLUGIN_VERSIONS PREPEND tandem_plugin_ OUTPUT_VARIABLE plugins)
+  install(TARGETS tandem_loops ${plugins} EXPORT tandem-targets
+          LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tandem)
+endif()
 install(DIRECTORY runtime/include/tandem TYPE INCLUDE)
 
 # The manual, with the sources and results that it links to.
@@ -39,7 +44,7 @@ write_basic_package_version_file(package/tandem-config-version.cmake
 install(EXPORT tandem-targets NAMESPACE tandem:: DESTINATION ${package_dir})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ cmake/hip_root cmake/kernel_check
         DESTINATION ${package_dir})
-install(FILES cmake/kernel_sources.cmake cmake/find_rocm.cmake cmake/use_rocm.cmake
+install(FILES cmake/kernel_sources.cmake cmake/find_rocm.cmake cmake/use_rocm.cmake cmake/offload.cmake
         DESTINATION ${package_dir})
 install(PROGRAMS cmake/check_kernels.sh DESTINATION ${package_dir})
 

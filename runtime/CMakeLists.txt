@@ -82,6 +82,7 @@ add_library(tandem STATIC
   src/containers/heap_service.cpp
   src/containers/reclaimer.cpp
   src/containers/rounds.cpp
+  src/loops/dispatch.cpp
   src/backends/discovery.cpp
   src/backends/host/block_runner.cpp
   src/backends/host/compute_units.cpp
@@ -92,7 +93,8 @@ add_library(tandem STATIC
 )
 tandem_kernel_sources(tandem src/device/contention_probe.cpp src/device/link_costs.cpp
   src/memory/line_copy.cpp src/memory/transparent/change_list.cpp
-  src/memory/transparent/pointer_search.cpp src/sync/upload.cpp)
+  src/memory/transparent/pointer_search.cpp src/sync/upload.cpp
+  src/loops/launch_kernels.cpp)
 add_library(tandem::tandem ALIAS tandem)
 target_include_directories(tandem
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -108,6 +110,36 @@ target_include_directories(tandem_operator_new PRIVATE src)
 target_link_libraries(tandem_operator_new PUBLIC tandem)
 set_target_properties(tandem_operator_new PROPERTIES
                       EXPORT_NAME operator_new POSITION_INDEPENDENT_CODE ON)
+
+# What tandem_offload links. It replaces `free`, which no sanitizer would allow.
+if(NOT TANDEM_SANITIZE)
+  add_library(tandem_loops STATIC
+    src/loops/allocation_hooks.cpp
+    src/loops/atomic_gate.cpp
+    src/loops/atomic_merge.cpp
+    src/loops/block_stock.cpp
+    src/loops/heap_mirror.cpp
+    src/loops/launch_effects.cpp
+    src/loops/launch_needs.cpp
+    src/loops/launcher.cpp
+    src/loops/loop_code.cpp
+    src/loops/loop_device.cpp
+    src/loops/mirror_space.cpp
+    src/loops/offload.cpp
+    src/loops/program_heap.cpp
+    src/loops/side_choice.cpp
+    src/loops/windows.cpp
+  )
+  add_library(tandem::loops ALIAS tandem_loops)
+  target_include_directories(tandem_loops PRIVATE src)
+  target_link_libraries(tandem_loops PUBLIC tandem PRIVATE TBB::tbbmalloc ${CMAKE_DL_LIBS})
+  # The plugin adds its calls after the linker has dropped what bitcode leaves unused.
+  target_compile_options(tandem_loops PRIVATE -fno-lto)
+  set_target_properties(tandem_loops PROPERTIES EXPORT_NAME loops POSITION_INDEPENDENT_CODE ON)
+  if(TANDEM_BACKEND STREQUAL cuda)
+    target_compile_definitions(tandem_loops PRIVATE TANDEM_LOOPS_ON_NVIDIA)
+  endif()
+endif()
 
 # CMake 3.25.1 passes nvcc no -std flag for C++20.
 target_compile_options(tandem PUBLIC
@@ -138,6 +170,7 @@ target_sources(tandem PRIVATE
   src/backends/hip/hip_profiler.cpp
   src/backends/hip/hip_stream.cpp
   src/backends/hip/host_pins.cpp
+  src/backends/hip/loaded_kernels.cpp
   src/backends/hip/sparse_memory.cpp
 )
 if(TANDEM_BACKEND STREQUAL cuda)

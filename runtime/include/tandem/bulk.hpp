@@ -1,19 +1,12 @@
 #pragma once
 
+#include <tandem/on.hpp>
+
 #include <cstdint>
 
 namespace tandem {
 
 class Stream;
-
-/// Who does the work of a container's bulk call.
-enum class On : std::uint8_t {
-  cpu,  ///< oneTBB, in the caller's arena.
-  gpu,  ///< The device. The call lends a phased heap by itself.
-  /// Each side by its speed; in a phased heap, only for calls that change nothing. In a live heap a
-  /// large batch's finds go to a snapshot, and its writes to the CPU.
-  both,
-};
 
 /// The last argument of a bulk call: an `On`, for a call that blocks, or a `Stream`. With a stream
 /// the device does the work, in that stream's order, and the call returns once it is queued. The

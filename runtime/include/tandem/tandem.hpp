@@ -19,6 +19,7 @@
 #include <tandem/interleave.hpp>
 #include <tandem/link_costs.hpp>
 #include <tandem/log.hpp>
+#include <tandem/loops.hpp>
 #include <tandem/mechanisms.hpp>
 #include <tandem/occupancy.hpp>
 #include <tandem/open.hpp>

@@ -86,6 +86,12 @@ class SparseMemory {
   virtual void clear(std::size_t offset, std::size_t bytes) = 0;
 };
 
+/// Code that was compiled apart from the program's kernels. It stays loaded.
+struct LoadedKernel {
+  const void* entry = nullptr;
+  void* variable = nullptr;  ///< The device's address for it.
+};
+
 class Backend {
  public:
   /// Of everything that `allocate` gives.
@@ -146,6 +152,12 @@ class Backend {
 
   /// The device's address for a `__device__` variable, or null if no GPU code has it.
   virtual void* locate(const void* /*variable*/) { return nullptr; }
+
+  /// Finds a kernel and a variable in a module of the vendor's. Throws `DeviceError`.
+  virtual LoadedKernel load(const void* /*module*/, const char* /*kernel*/,
+                            const char* /*variable*/) {
+    return {};
+  }
 
   /// Called once, before any launch: says where kernels that hold no view report their faults.
   virtual void report_to(Control& /*control*/) {}

@@ -49,7 +49,7 @@ PageRuns pages_of(PageRuns ranges) {
 }
 
 /// Null if there is no memory for it.
-std::byte* private_copy(std::span<std::byte> shared, const PageRuns& in_use) {
+std::byte* copy_for_child(std::span<std::byte> shared, const PageRuns& in_use, int sharing) {
   PageRuns parts;
   std::size_t bytes = 0;
   for (const std::span<std::byte> run : in_use) {
@@ -59,7 +59,9 @@ std::byte* private_copy(std::span<std::byte> shared, const PageRuns& in_use) {
   }
   if (bytes > huge_page_bytes && bytes > available_host_memory()) return nullptr;
   std::byte* const copy = reserve_pages(shared.size());
-  if (copy == nullptr || mprotect(copy, shared.size(), PROT_READ | PROT_WRITE) != 0) return nullptr;
+  const int flags = sharing | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+  if (copy == nullptr || mmap(copy, shared.size(), PROT_READ | PROT_WRITE, flags, -1, 0) != copy)
+    return nullptr;
   if (2 * bytes > shared.size()) madvise(copy, shared.size(), MADV_HUGEPAGE);
   for (const std::span<std::byte> part : parts) {
     copy_pages(copy + (part.data() - shared.data()), part.data(), part.size());
@@ -89,24 +91,34 @@ class Forks {
     }
     for (ForkParty* party : parties_) party->describe(plan);
     plan.pinned.insert(plan.pinned.end(), plan.shared.begin(), plan.shared.end());
+    for (const auto& [first, second] : plan.mapped_twice) {
+      plan.pinned.insert(plan.pinned.end(), {first, {second, first.size()}});
+    }
     stop_.emplace(pages_of(std::move(plan.pinned)));
     const PageRuns in_use = pages_of(std::move(plan.in_use));
     for (const std::span<std::byte> shared : pages_of(std::move(plan.shared))) {
-      copies_.push_back({shared, private_copy(shared, in_use)});
+      copies_.push_back({shared, copy_for_child(shared, in_use, MAP_PRIVATE)});
+    }
+    for (const auto& [first, second] : plan.mapped_twice) {
+      copies_.push_back({first, copy_for_child(first, in_use, MAP_SHARED), second});
     }
   }
 
   void finish(bool in_child) {
     if (in_child) stop_->leave_parent();
     stop_.reset();
-    for (const auto& [shared, copy] : copies_) {
+    for (const auto& [shared, copy, second] : copies_) {
       const std::size_t bytes = shared.size();
-      if (!in_child) {
-        if (copy != nullptr) release_pages(copy, bytes);
-      } else if (copy == nullptr || mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-                                           shared.data()) == MAP_FAILED) {
-        vacate_pages(shared.data(), bytes);  // The child can still call exec.
-      }
+      // A move from no bytes maps shared pages again.
+      const auto place = [&, from = copy](std::byte* to, std::size_t moved) {
+        if (from == nullptr ||
+            mremap(from, moved, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != to) {
+          vacate_pages(to, bytes);  // The child can still call exec.
+        }
+      };
+      if (in_child && second != nullptr) place(second, 0);
+      if (in_child) place(shared.data(), bytes);
+      if (!in_child && copy != nullptr) release_pages(copy, bytes);
     }
     copies_.clear();
     for (ForkParty* party : parties_) party->unlock(in_child);
@@ -117,6 +129,7 @@ class Forks {
   struct Copy {
     std::span<std::byte> shared;
     std::byte* copy;
+    std::byte* second = nullptr;
   };
 
   std::mutex mutex_;

@@ -14,10 +14,17 @@
 
 namespace tandem::detail {
 
+/// Whole pages that appear at `second` as well, and still do in the child.
+struct MappedTwice {
+  std::span<std::byte> first;
+  std::byte* second;
+};
+
 /// The memory that a fork needs help with. Ranges may overlap, and are widened to whole pages.
 struct ForkPlan {
   std::vector<std::span<std::byte>> pinned;
   std::vector<std::span<std::byte>> shared;
+  std::vector<MappedTwice> mapped_twice;     ///< Shared too. These must not overlap.
   std::vector<std::span<std::byte>> in_use;  ///< The child's other shared bytes are zero.
 };
 

@@ -14,6 +14,7 @@
 #include <fstream>
 #include <limits>
 #include <system_error>
+#include <vector>
 
 namespace tandem::detail {
 namespace {
@@ -167,6 +168,13 @@ void discard_pages(std::span<std::byte> within) {
   if (madvise(pages.data(), pages.size(), MADV_REMOVE) != 0) {  // That is for shared pages.
     madvise(pages.data(), pages.size(), MADV_DONTNEED);
   }
+}
+
+std::size_t resident_bytes(std::span<std::byte> pages) {
+  std::vector<unsigned char> flags(pages.size() / page_bytes());
+  if (mincore(pages.data(), pages.size(), flags.data()) != 0) return 0;
+  return std::ranges::count_if(flags, [](unsigned char page) { return (page & 1) != 0; }) *
+         page_bytes();
 }
 
 bool try_to_overwrite(std::byte* byte) { return getrandom(byte, 1, 0) == 1; }

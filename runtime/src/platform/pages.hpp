@@ -73,6 +73,9 @@ void make_huge(std::byte* first, std::size_t bytes);
 /// Gives the system the memory behind the whole pages within a range, which then read as zero.
 void discard_pages(std::span<std::byte> within);
 
+/// How much of some whole pages is in memory.
+std::size_t resident_bytes(std::span<std::byte> pages);
+
 /// False, where a store would fault.
 bool try_to_overwrite(std::byte* byte);
 

@@ -22,6 +22,7 @@ struct Launch {
   std::size_t shared_bytes = 0;
   std::uint32_t max_threads = 0;  ///< What the kernel was compiled for.
   const void* gpu_entry = nullptr;
+  bool is_loaded = false;  ///< The entry came from `Backend::load`, and takes no body.
   std::span<const std::byte> body;
   HostKernel host_kernel;
 };

@@ -3,6 +3,7 @@
 #include "backends/hip/hip_profiler.hpp"
 #include "backends/hip/hip_stream.hpp"
 #include "backends/hip/host_pins.hpp"
+#include "backends/hip/loaded_kernels.hpp"
 #include "backends/hip/sparse_memory.hpp"
 #include "platform/pages.hpp"
 
@@ -192,6 +193,10 @@ class HipBackend final : public Backend {
     }
     check(status, "finding a variable of the kernels");
     return address;
+  }
+
+  LoadedKernel load(const void* module, const char* kernel, const char* variable) override {
+    return load_on_gpu(index_, module, kernel, variable);
   }
 
   void push_profiler_range(const char* name) noexcept override { push_vendor_range(name); }

@@ -1,6 +1,7 @@
 #include "backends/hip/hip_stream.hpp"
 
 #include "backends/hip/hip_call.hpp"
+#include "backends/hip/loaded_kernels.hpp"
 
 #include <array>
 #include <mutex>
@@ -99,6 +100,7 @@ class HipStream final : public BackendStream {
 
   void launch(const Launch& launch) override {
     const OnGpu current{index_};
+    if (launch.is_loaded) return launch_loaded(index_, launch, stream_);
     allow_shared_memory(launch);
     std::array arguments{static_cast<void*>(const_cast<std::byte*>(launch.body.data()))};
     const hipError_t status =

@@ -1,7 +1,6 @@
 #pragma once
 
-// HIP's calls for mapping device memory. For NVIDIA they are the driver's, which its runtime does
-// not wrap. They are looked up, so that a program still starts on a machine with no driver.
+// HIP's calls for mapping device memory. For NVIDIA they are the driver's.
 
 #include "backends/hip/hip_call.hpp"
 #include "platform/pages.hpp"
@@ -58,11 +57,11 @@ struct MappingCalls {
 
 #else
 
-#include <cuda.h>
+#include "backends/hip/driver_calls.hpp"
 
 namespace tandem::detail {
 
-struct MappingCalls {
+struct MappingCalls : DriverCalls {
   using Address = CUdeviceptr;
   using Handle = CUmemGenericAllocationHandle;
 
@@ -81,25 +80,9 @@ struct MappingCalls {
 
   std::string objection() const { return complete ? "" : "the driver cannot map device memory"; }
 
-  template <class Function>
-  Function* find(const char* name) {
-    void* address = nullptr;
-#if CUDART_VERSION < 12050
-    const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
-#else
-    const cudaError_t status =
-        cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault);
-#endif
-    if (status != cudaSuccess) take_error(status);
-    complete &= address != nullptr;
-    return reinterpret_cast<Function*>(address);
-  }
-
   static constexpr bool maps_at_any_time = true;
   static constexpr auto least = CU_MEM_ALLOC_GRANULARITY_MINIMUM;
 
-  bool complete = true;
-#define TANDEM_DRIVER_CALL(member, name) decltype(name)* member = find<decltype(name)>(#name)
   TANDEM_DRIVER_CALL(granularity, cuMemGetAllocationGranularity);
   TANDEM_DRIVER_CALL(reserve, cuMemAddressReserve);
   TANDEM_DRIVER_CALL(unreserve, cuMemAddressFree);
@@ -108,7 +91,6 @@ struct MappingCalls {
   TANDEM_DRIVER_CALL(map, cuMemMap);
   TANDEM_DRIVER_CALL(unmap, cuMemUnmap);
   TANDEM_DRIVER_CALL(set_access, cuMemSetAccess);
-#undef TANDEM_DRIVER_CALL
 };
 
 }  // namespace tandem::detail

@@ -15,11 +15,13 @@ namespace {
 using Indices = tbb::blocked_range<std::size_t>;
 
 struct MaskedStores {
-  std::byte* memory;
+  std::uintptr_t memory;
   const Quad* values;
   const std::uint64_t* places;
 
-  std::byte* target(std::size_t i) const { return memory + (places[i] >> 16) * sizeof(Quad); }
+  std::byte* target(std::size_t i) const {
+    return reinterpret_cast<std::byte*>(memory + (places[i] >> 16) * sizeof(Quad));
+  }
 
   void prefetch(std::size_t i, const Indices& indices) const {
     constexpr std::size_t ahead = 24;
@@ -52,7 +54,7 @@ struct MaskedStores {
 void store_masked(std::byte* memory, std::span<const Quad> values, const std::uint64_t* places,
                   bool may_use_threads) {
   constexpr std::size_t grain = 4096;
-  const MaskedStores stores{memory, values.data(), places};
+  const MaskedStores stores{reinterpret_cast<std::uintptr_t>(memory), values.data(), places};
   const Indices all{0, values.size(), grain};
   if (!may_use_threads || values.size() <= 2 * grain) return stores(all);
   // The caller holds a heap's lock, so it must take up no other task; and none may be skipped.

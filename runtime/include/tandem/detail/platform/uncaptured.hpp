@@ -12,7 +12,8 @@ class NewScope;
 struct NewScopes {
   NewScope* innermost = nullptr;
   std::uint64_t begun = 0;
-  std::uint64_t hidden = 0;  ///< Scopes up to this number do not count just now.
+  std::uint64_t hidden = 0;    ///< Scopes up to this number do not count just now.
+  unsigned library_calls = 0;  ///< How many `Uncaptured`s are in force.
 };
 
 inline constinit thread_local NewScopes new_scopes;
@@ -21,8 +22,13 @@ inline constinit thread_local NewScopes new_scopes;
 /// allocate has one. The user's code that it calls may begin and end scopes, in any order.
 class Uncaptured {
  public:
-  Uncaptured() noexcept : outer_{std::exchange(new_scopes.hidden, new_scopes.begun)} {}
-  ~Uncaptured() { new_scopes.hidden = outer_; }
+  Uncaptured() noexcept : outer_{std::exchange(new_scopes.hidden, new_scopes.begun)} {
+    ++new_scopes.library_calls;
+  }
+  ~Uncaptured() {
+    new_scopes.hidden = outer_;
+    --new_scopes.library_calls;
+  }
   Uncaptured(const Uncaptured&) = delete;
   Uncaptured& operator=(const Uncaptured&) = delete;
 

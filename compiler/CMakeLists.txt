@@ -1,0 +1,81 @@
+# The LLVM plugin, once for each version that is installed with its clang and its headers. A plugin
+# takes LLVM's code from the program that loads it, so it links none.
+
+set(TANDEM_LLVM_VERSIONS 19 22 CACHE STRING "The versions of LLVM to build the plugin for, if present")
+
+set(plugin_sources
+  embedded.cpp ir.cpp optimise.cpp plugin.cpp
+  lift/assembly.cpp lift/block_copies.cpp lift/call_targets.cpp lift/dead_ends.cpp lift/giving_up.cpp
+  lift/importer.cpp lift/item_state.cpp lift/lift_loops.cpp lift/long_double.cpp lift/math.cpp
+  lift/mutual_recursion.cpp lift/polls.cpp lift/recursion.cpp lift/refusals.cpp
+  lift/software_stack.cpp lift/symbols.cpp lift/translation.cpp lift/x86_intrinsics.cpp
+  program/allocations.cpp program/annotate_calls.cpp program/atomic_gate.cpp program/store_marks.cpp
+  targets/host_code.cpp targets/ptx.cpp)
+set(library_sources
+  library/allocation.cpp library/bytes.cpp library/complex.cpp library/dynamic_cast.cpp
+  library/hashing.cpp library/lists.cpp library/long_double.cpp library/math.cpp library/strings.cpp
+  library/trees.cpp)
+set(support_sources support/access.cpp support/blocks.cpp support/lane.cpp)
+set(includes ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/src
+             ${PROJECT_SOURCE_DIR}/runtime/include)
+
+find_package(CUDAToolkit QUIET)
+find_file(TANDEM_LIBDEVICE libdevice.10.bc NO_DEFAULT_PATH
+          PATHS ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_BIN_DIR}/.. /usr/lib/nvidia-cuda-toolkit
+          PATH_SUFFIXES nvvm/libdevice libdevice)
+
+# Compiles sources as one, to bitcode that the plugin embeds.
+function(tandem_bitcode output clang)
+  list(TRANSFORM ARGN PREPEND "--include=${CMAKE_CURRENT_SOURCE_DIR}/" OUTPUT_VARIABLE sources)
+  list(TRANSFORM includes PREPEND -I)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${clang} -std=c++20 -O2 -fPIC -fno-builtin -fno-strict-aliasing -ffp-contract=off
+            -fno-math-errno -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-jump-tables
+            -fno-stack-protector -U_FORTIFY_SOURCE -Wall -Wextra -Wno-missing-field-initializers
+            $<$<BOOL:${TANDEM_WERROR}>:-Werror> ${includes} ${sources} -c -emit-llvm -x c++ /dev/null
+            -MD -MF ${output}.d -o ${output}
+    DEPFILE ${output}.d COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+set(built)
+foreach(version IN LISTS TANDEM_LLVM_VERSIONS)
+  find_program(TANDEM_LLVM_CONFIG_${version} llvm-config-${version})
+  if(NOT TANDEM_LLVM_CONFIG_${version})
+    continue()
+  endif()
+  execute_process(COMMAND ${TANDEM_LLVM_CONFIG_${version}} --bindir --includedir OUTPUT_VARIABLE folders)
+  string(REGEX MATCHALL "[^\n]+" folders "${folders}")
+  list(POP_FRONT folders tools headers)
+  if(NOT EXISTS ${tools}/clang++ OR NOT EXISTS ${headers}/llvm/Pass.h)
+    continue()
+  endif()
+  list(APPEND built ${version})
+
+  set(library ${CMAKE_CURRENT_BINARY_DIR}/library-${version}.bc)
+  set(support ${CMAKE_CURRENT_BINARY_DIR}/support-${version}.bc)
+  tandem_bitcode(${library} ${tools}/clang++ ${library_sources})
+  tandem_bitcode(${support} ${tools}/clang++ ${support_sources})
+
+  # Each source would spend ten seconds on LLVM's headers, so it is always a unity build.
+  set(plugin tandem_plugin_${version})
+  set(others ${plugin_sources})
+  list(POP_FRONT others embedding)
+  configure_file(${embedding} embedded-${version}.cpp COPYONLY)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}.cpp PROPERTIES
+                              OBJECT_DEPENDS "${library};${support}" SKIP_UNITY_BUILD_INCLUSION ON)
+  add_library(${plugin} MODULE ${others} ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}.cpp)
+  add_library(tandem::plugin_${version} ALIAS ${plugin})
+  set_target_properties(${plugin} PROPERTIES
+    EXPORT_NAME plugin_${version} OUTPUT_NAME tandem-llvm-${version} PREFIX "" UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 0 CXX_VISIBILITY_PRESET hidden TANDEM_LLVM_TOOLS ${tools})
+  target_include_directories(${plugin} PRIVATE ${includes})
+  target_include_directories(${plugin} SYSTEM PRIVATE ${headers})
+  # Its time goes into LLVM's own passes, so optimising it would only slow the build.
+  target_compile_options(${plugin} PRIVATE -O0 -fno-rtti -fno-exceptions
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  target_compile_definitions(${plugin} PRIVATE NDEBUG
+    TANDEM_LIBRARY_BITCODE="${library}" TANDEM_SUPPORT_BITCODE="${support}"
+    $<$<BOOL:${TANDEM_LIBDEVICE}>:TANDEM_LIBDEVICE_BITCODE="${TANDEM_LIBDEVICE}">
+    $<$<STREQUAL:${TANDEM_BACKEND},cuda>:TANDEM_LOOPS_ON_NVIDIA>)
+endforeach()
+set(TANDEM_PLUGIN_VERSIONS ${built} PARENT_SCOPE)

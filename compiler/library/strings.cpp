@@ -1,0 +1,7 @@
+// The members that libstdc++'s headers leave to its binary, from those same headers.
+
+#include <memory>
+#include <string>
+
+template class std::allocator<char>;
+template class std::basic_string<char>;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ir.hpp"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+
+#include <vector>
+
+namespace tandem::compiler {
+
+/// Each set of functions that can call themselves through each other.
+inline std::vector<std::vector<Function*>> call_cycles(Module& module) {
+  CallGraph graph{module};
+  std::vector<std::vector<Function*>> cycles;
+  for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component) {
+    if (!component.hasCycle()) continue;
+    cycles.emplace_back();
+    for (const CallGraphNode* node : *component) cycles.back().push_back(node->getFunction());
+  }
+  return cycles;
+}
+
+}  // namespace tandem::compiler

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir.hpp"
+
+namespace tandem::compiler {
+
+/// Replaces `at`, and the rest of its block, by a call that leaves the unit to the CPU. `cause`
+/// completes "an item ...".
+void give_up(Instruction& at, const Twine& cause);
+
+/// Empty for any other instruction.
+StringRef cause_of(const Instruction& instruction);
+
+}  // namespace tandem::compiler

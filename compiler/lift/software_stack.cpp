@@ -1,0 +1,92 @@
+// A local object whose address gets about needs an address that no CPU object and no other lane's
+// has, and that translates like any other. So it moves to the lane's stack in the mirror, as do
+// large and variable ones, and all those of a recursive function. The rest stay the target's own.
+
+#include "lift/call_cycles.hpp"
+#include "passes.hpp"
+
+namespace tandem::compiler {
+namespace {
+
+constexpr std::uint64_t most_native_bytes = 512;  ///< For each function.
+constexpr Align stack_alignment = Align::Constant<16>();
+
+/// Whether it is only indexed, loaded from and stored to.
+bool stays_in_sight(Value& pointer) {
+  return all_of(pointer.uses(), [](Use& use) {
+    auto& user = *cast<Instruction>(use.getUser());
+    if (isa<GetElementPtrInst>(user)) return user.getType()->isPointerTy() && stays_in_sight(user);
+    return pointer_use(user) == &use && !user.isAtomic();
+  });
+}
+
+Value* push(IRBuilder<>& builder, Value* bytes, Align alignment) {
+  return builder.CreateIntToPtr(
+      call_named(builder, "tandem_item_push", builder.getInt64Ty(),
+                 {bytes, builder.getInt64(std::max(alignment, stack_alignment).value())}),
+      builder.getPtrTy());
+}
+
+void move_locals(Function& function, bool is_recursive) {
+  const DataLayout& sizes = function.getDataLayout();
+  std::vector<std::pair<AllocaInst*, std::uint64_t>> places;
+  std::uint64_t native_bytes = 0;
+  std::uint64_t frame_bytes = 0;
+  Align frame_alignment;
+  bool moves_stack = false;
+  for_each_in<AllocaInst>(function, [&](AllocaInst& local) {
+    IRBuilder<> builder{&local};
+    if (!local.isStaticAlloca()) {
+      Value* const bytes =
+          builder.CreateMul(builder.CreateZExt(local.getArraySize(), builder.getInt64Ty()),
+                            builder.getInt64(sizes.getTypeAllocSize(local.getAllocatedType())));
+      moves_stack = true;
+      return replace(local, push(builder, bytes, local.getAlign()));
+    }
+    const std::uint64_t bytes = local.getAllocationSize(sizes)->getFixedValue();
+    if (!is_recursive && native_bytes + bytes <= most_native_bytes && stays_in_sight(local)) {
+      native_bytes += bytes;
+      return;
+    }
+    places.emplace_back(&local, alignTo(frame_bytes, local.getAlign()));
+    frame_bytes = places.back().second + std::max<std::uint64_t>(bytes, 1);
+    frame_alignment = std::max(frame_alignment, local.getAlign());
+  });
+  for_each_in<IntrinsicInst>(function, [](IntrinsicInst& call) {
+    IRBuilder<> builder{&call};
+    if (call.getIntrinsicID() == Intrinsic::stacksave) {
+      replace(call,
+              builder.CreateIntToPtr(call_named(builder, "tandem_item_stack", builder.getInt64Ty()),
+                                     call.getType()));
+    } else if (call.getIntrinsicID() == Intrinsic::stackrestore) {
+      replace(call,
+              call_named(builder, "tandem_item_set_stack", builder.getVoidTy(),
+                         {builder.CreatePtrToInt(call.getArgOperand(0), builder.getInt64Ty())}));
+    }
+  });
+  hoist_static_locals(function);
+  if (places.empty() && !moves_stack) return;
+
+  BasicBlock& entry = function.getEntryBlock();
+  IRBuilder<> builder{&entry, entry.getFirstNonPHIOrDbgOrAlloca()};
+  Value* const caller = call_named(builder, "tandem_item_stack", builder.getInt64Ty());
+  Value* const frame = push(builder, builder.getInt64(frame_bytes), frame_alignment);
+  for (const auto& [local, offset] : places) {
+    replace(*local, builder.CreateConstGEP1_64(builder.getInt8Ty(), frame, offset));
+  }
+  for_each_in<ReturnInst>(function, [&](ReturnInst& end) {
+    builder.SetInsertPoint(&end);
+    call_named(builder, "tandem_item_set_stack", builder.getVoidTy(), {caller});
+  });
+}
+
+}  // namespace
+
+void move_to_software_stack(Module& module) {
+  SmallPtrSet<Function*, 8> recursive;
+  for (const std::vector<Function*>& cycle : call_cycles(module))
+    recursive.insert(cycle.begin(), cycle.end());
+  for (Function* function : bodies_of(module)) move_locals(*function, recursive.contains(function));
+}
+
+}  // namespace tandem::compiler

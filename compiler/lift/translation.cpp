@@ -1,0 +1,192 @@
+// Sends each access to the mirror. It first checks that its bytes are there and are aligned as it
+// claims, and otherwise gives up: so no pointer can fault the GPU. A block's accesses at fixed
+// offsets from one pointer share a check. Stores and atomics are recorded for the merge, and an
+// atomic becomes a relaxed one between fences, which every target has.
+//
+// An access to one of the target's own locals is only checked against that local's bounds.
+
+#include "passes.hpp"
+
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+namespace tandem::compiler {
+namespace {
+
+constexpr unsigned raw_address_space = 1;
+
+struct Access {
+  Instruction* instruction;
+  std::int64_t offset;
+};
+
+/// Offsets are from `base`. That at `anchor` has the group's alignment, which implies the others'.
+struct AccessGroup {
+  Value* base;
+  std::int64_t first;
+  std::int64_t last;
+  std::int64_t anchor;
+  Align alignment;
+  SmallVector<Access> accesses;
+
+  bool absorb(const AccessGroup& other) {
+    const std::int64_t low = std::min(first, other.first);
+    const std::int64_t high = std::max(last, other.last);
+    if (std::uint64_t(high - low) > layout::widest_access ||
+        !isAligned(std::min(alignment, other.alignment), std::uint64_t(anchor - other.anchor))) {
+      return false;
+    }
+    first = low, last = high;
+    if (other.alignment > alignment) anchor = other.anchor, alignment = other.alignment;
+    append_range(accesses, other.accesses);
+    return true;
+  }
+};
+
+AccessGroup group_of(Instruction& access) {
+  Value* const pointer = pointer_use(access)->get();
+  APInt wide{64, 0};
+  Value* base = pointer->stripAndAccumulateConstantOffsets(access.getDataLayout(), wide, true);
+  if (!wide.isSignedIntN(32)) base = pointer, wide = 0;
+  const std::int64_t offset = wide.getSExtValue();
+  return {base,
+          offset,
+          offset + std::int64_t(access_bytes(access)),
+          offset,
+          access_alignment(access),
+          {{&access, offset}}};
+}
+
+Value* is_misaligned(IRBuilder<>& builder, Value* address, Align alignment) {
+  return builder.CreateIsNotNull(builder.CreateAnd(address, alignment.value() - 1));
+}
+
+void fault_if(Value* condition, Instruction& before, Value* address, std::uint64_t bytes) {
+  IRBuilder<> builder{branch_if(condition, before, false)};
+  call_named(builder, "tandem_item_fault", builder.getVoidTy(), {address, builder.getInt64(bytes)})
+      ->getCalledFunction()
+      ->setDoesNotReturn();
+}
+
+void check_local(Instruction& access, AllocaInst& local) {
+  IRBuilder<> builder{&access};
+  Value* offset = builder.getInt64(0);
+  for (Value* pointer = pointer_use(access)->get(); pointer != &local;) {
+    auto& step = *cast<GetElementPtrInst>(pointer);
+    step.setNoWrapFlags(GEPNoWrapFlags::none());
+    offset = builder.CreateAdd(offset, emitGEPOffset(&builder, access.getDataLayout(), &step));
+    pointer = step.getPointerOperand();
+  }
+  local.setAlignment(std::max(local.getAlign(), access_alignment(access)));
+  const std::uint64_t size = local.getAllocationSize(access.getDataLayout())->getFixedValue();
+  const std::uint64_t places = size - std::min(size, access_bytes(access) - 1);
+  Value* const is_bad = builder.CreateOr(builder.CreateICmpUGE(offset, builder.getInt64(places)),
+                                         is_misaligned(builder, offset, access_alignment(access)));
+  if (is_bad != builder.getFalse())
+    fault_if(builder.CreateFreeze(is_bad), access, builder.getInt64(0), 1);
+}
+
+layout::AtomicUse use_of(const Instruction& access) {
+  if (isa<LoadInst>(access)) return layout::AtomicUse::load;
+  const auto* const update = dyn_cast<AtomicRMWInst>(&access);
+  const bool adds = update != nullptr &&
+                    is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update->getOperation());
+  return adds && access.use_empty() && access_bytes(access) >= 4 ? layout::AtomicUse::blind_add
+                                                                 : layout::AtomicUse::write;
+}
+
+/// Gives the order that it had.
+AtomicOrdering relax(Instruction& access) {
+  const auto weaken = [](auto& typed) {
+    const AtomicOrdering order = typed.getOrdering();
+    typed.setOrdering(AtomicOrdering::Monotonic);
+    return order;
+  };
+  if (auto* const load = dyn_cast<LoadInst>(&access)) return weaken(*load);
+  if (auto* const store = dyn_cast<StoreInst>(&access)) return weaken(*store);
+  if (auto* const update = dyn_cast<AtomicRMWInst>(&access)) return weaken(*update);
+  auto& exchange = cast<AtomicCmpXchgInst>(access);
+  const AtomicOrdering order = exchange.getMergedOrdering();
+  exchange.setSuccessOrdering(AtomicOrdering::Monotonic);
+  exchange.setFailureOrdering(AtomicOrdering::Monotonic);
+  return order;
+}
+
+void add_fence(Instruction& before) {
+  IRBuilder<> builder{&before};
+  call_named(builder, "tandem_fence", builder.getVoidTy());
+}
+
+void redirect(Instruction& access, Value* raw) {
+  IRBuilder<> builder{&access};
+  pointer_use(access)->set(builder.CreateIntToPtr(raw, builder.getPtrTy(raw_address_space)));
+  // What was known of types and aliases is untrue of a stack and of blocks that are used again.
+  access.dropUnknownNonDebugMetadata();
+  Value* const bytes = builder.getInt64(access_bytes(access));
+  if (access.isAtomic()) {
+    call_named(builder, "tandem_item_atomic", builder.getVoidTy(),
+               {raw, bytes, builder.getInt32(unsigned(use_of(access)))});
+    const AtomicOrdering order = relax(access);
+    if (isAcquireOrStronger(order)) add_fence(*access.getNextNode());
+    if (isReleaseOrStronger(order)) add_fence(access);
+  } else if (isa<StoreInst>(access)) {
+    call_named(builder, "tandem_item_stored", builder.getVoidTy(),
+               {raw, bytes, builder.getInt64(access_alignment(access).value())});
+  }
+}
+
+void translate(const AccessGroup& group) {
+  Instruction& first = *group.accesses.front().instruction;
+  IRBuilder<> builder{&first};
+  const auto beyond = [&](Value* start, std::int64_t offset) {
+    return builder.CreateAdd(start, builder.getInt64(offset));
+  };
+  const auto bytes = std::uint64_t(group.last - group.first);
+  Value* const address = beyond(
+      builder.CreateFreeze(builder.CreatePtrToInt(group.base, builder.getInt64Ty())), group.first);
+  Value* const raw =
+      call_pure(builder, "tandem_locate", builder.getInt64Ty(), {address, builder.getInt64(bytes)});
+  fault_if(builder.CreateOr(builder.CreateIsNull(raw),
+                            is_misaligned(builder, beyond(address, group.anchor - group.first),
+                                          group.alignment)),
+           first, address, bytes);
+  for (const auto [access, offset] : group.accesses) {
+    builder.SetInsertPoint(access);
+    redirect(*access, beyond(raw, offset - group.first));
+  }
+}
+
+void translate_function(Function& function) {
+  std::vector<AccessGroup> groups;
+  std::vector<std::pair<Instruction*, AllocaInst*>> locals;
+  for (BasicBlock& block : function) {
+    DenseMap<Value*, std::size_t> open;
+    for (Instruction& access : block) {
+      if (pointer_use(access) == nullptr || access_bytes(access) == 0) continue;
+      if (auto* const local =
+              dyn_cast<AllocaInst>(getUnderlyingObject(pointer_use(access)->get(), 0))) {
+        locals.emplace_back(&access, local);
+        continue;
+      }
+      const AccessGroup own = group_of(access);
+      const auto earlier = open.find(own.base);
+      if (earlier != open.end() && groups[earlier->second].absorb(own)) continue;
+      open[own.base] = groups.size();
+      groups.push_back(own);
+    }
+  }
+  for (const auto& [access, local] : locals) check_local(*access, *local);
+  for (const AccessGroup& group : groups) translate(group);
+  for_each_in<FenceInst>(function, [](FenceInst& fence) {
+    add_fence(fence);
+    fence.eraseFromParent();
+  });
+}
+
+}  // namespace
+
+void translate_accesses(Module& module) {
+  for (Function* function : bodies_of(module)) translate_function(*function);
+}
+
+}  // namespace tandem::compiler

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace tandem::compiler {
+
+/// Runs a pipeline as `opt` takes it. It inlines eagerly, since a GPU's calls are dear, and makes
+/// no vectors.
+void optimise(llvm::Module& module, llvm::StringRef pipeline,
+              llvm::TargetMachine* target = nullptr);
+
+/// Leaves a function only what does not depend on the CPU, or on the way that it was compiled.
+void reset_function(llvm::Function& function);
+
+/// Drops what the optimiser has inferred of functions and calls, which later passes make untrue.
+void forget_inferences(llvm::Module& module);
+
+}  // namespace tandem::compiler

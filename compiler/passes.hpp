@@ -1,0 +1,41 @@
+#pragma once
+
+// The transformations. Each is in the file of its name, whose opening comment says what it does.
+
+#include "ir.hpp"
+
+#include <string>
+#include <vector>
+
+namespace tandem::compiler {
+
+// On each file of the program.
+void annotate_calls(Module& module);
+
+// On a function that is being copied for a loop.
+void lower_assembly(Function& function);
+void cut_dead_ends(Function& function);
+
+// On a loop's module, in this order.
+bool fold_long_double_calls(Module& module);
+void lower_x86_intrinsics(Module& module);
+void lower_long_double(Module& module);
+void lower_math(Module& module);
+void lower_block_copies(Module& module);
+void refuse_the_rest(Module& module);
+std::vector<std::string> number_reasons(Module& module);
+void move_to_software_stack(Module& module);
+void merge_mutual_recursion(Module& module);
+void flatten_recursion(Module& module);
+void add_polls(Module& module);
+std::vector<std::string> look_up_symbols(Module& module);
+void translate_accesses(Module& module);
+void pass_item_state(Module& module);
+
+// On the linked program.
+void lift_loops(Module& module);
+void route_allocations(Module& module);
+void mark_stores(Module& module);
+void gate_atomics(Module& module);
+
+}  // namespace tandem::compiler

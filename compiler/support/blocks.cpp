@@ -1,0 +1,109 @@
+// Items take blocks from a stock that the CPU has allocated. One that is freed in the same launch
+// goes on the freeing lane's list for its class, and is never sent to the CPU.
+
+#include "support/item.hpp"
+
+#include <bit>
+
+namespace tandem::detail::loops {
+namespace {
+
+unsigned class_of(std::uint64_t bytes) {
+  if (bytes <= class_bytes(7)) return bytes == 0 ? 0 : unsigned((bytes - 1) / quad_bytes);
+  const unsigned width = unsigned(std::bit_width(bytes - 1));
+  return 8 + 2 * (width - 8) + (bytes > std::uint64_t{3} << (width - 2) ? 1 : 0);
+}
+
+std::uint64_t& free_list(const Item& item, unsigned block_class) {
+  return tandem_launch.free_lists[std::uint64_t{block_class} * tandem_launch.lanes + item.lane];
+}
+
+/// A free block's first word is the address of the next.
+std::uint64_t& next_of(std::uint64_t raw) { return *reinterpret_cast<std::uint64_t*>(raw); }
+
+}  // namespace
+
+extern "C" {
+
+/// `alignment` is a power of two.
+std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes, std::uint64_t alignment) {
+  if (bytes > class_bytes(block_classes - 1) || alignment > most_block_alignment) {
+    item.reason = Reason::no_such_block;
+    return 0;
+  }
+  // The class of a multiple of the alignment has that alignment.
+  const unsigned block_class = class_of(((bytes == 0 ? 1 : bytes) + alignment - 1) & -alignment);
+  const std::uint64_t class_bit = std::uint64_t{1} << block_class;
+  if ((item.free_classes & class_bit) != 0) {
+    std::uint64_t& head = free_list(item, block_class);
+    const std::uint64_t block = head;
+    const std::uint64_t raw = tandem_locate(block, quad_bytes);
+    if (raw == 0) {  // An item has written to a block that it had freed.
+      item.free_classes &= ~class_bit;
+      item.reason = Reason::bad_access;
+    } else {
+      head = next_of(raw);
+      if (head == 0) item.free_classes &= ~class_bit;
+      __atomic_fetch_and(&tandem_launch.state_of(raw), ~state::freed, __ATOMIC_RELAXED);
+    }
+    item.has_changed_memory = 1;
+    return block;
+  }
+
+  const std::uint32_t* const starts = &tandem_launch.stock_starts[block_class];
+  const std::uint32_t index = take_place(tandem_launch.outcome->taken[block_class]);
+  if (index >= starts[1] - starts[0]) {
+    item.reason = Reason::no_block;
+    return 0;
+  }
+  const std::uint64_t block = tandem_launch.stock[starts[0] + index];
+  if (const std::uint64_t raw = search(block, class_bytes(block_class))) {
+    add_state(raw, (block_class + 1) << state::class_shift);
+    item.has_changed_memory = 1;
+  } else {
+    tandem_item_fault(item, block, class_bytes(block_class));
+  }
+  return block;
+}
+
+void tandem_item_free(Item& item, std::uint64_t block) {
+  const std::uint64_t raw = tandem_locate(block, quad_bytes);
+  if (raw != 0 && is_on_a_stack(raw)) {
+    item.reason = Reason::bad_access;
+    return;
+  }
+  const std::uint32_t was =
+      raw != 0 && block % quad_bytes == 0 ? load_shared(tandem_launch.state_of(raw)) : 0;
+  item.has_changed_memory = 1;
+  if ((was & state::born) == 0) {
+    const std::uint32_t index = take_place(tandem_launch.outcome->frees);
+    if (index >= tandem_launch.frees_room) item.reason = Reason::full_frees;
+    if (index < tandem_launch.frees_room) tandem_launch.frees[index] = block;
+  } else if ((was & state::freed) != 0) {
+    item.reason = Reason::bad_access;
+  } else {
+    const unsigned block_class = ((was & state::born) >> state::class_shift) - 1;
+    const std::uint64_t class_bit = std::uint64_t{1} << block_class;
+    std::uint64_t& head = free_list(item, block_class);
+    next_of(raw) = (item.free_classes & class_bit) != 0 ? head : 0;
+    head = block;
+    item.free_classes |= class_bit;
+    __atomic_fetch_or(&tandem_launch.state_of(raw), state::freed, __ATOMIC_RELAXED);
+  }
+}
+
+/// No less than a block's size, and no more than can be read there. 0 if that is not known.
+std::uint64_t tandem_block_bytes(std::uint64_t block) {
+  const std::uint64_t raw = tandem_locate(block, quad_bytes);
+  if (raw == 0 || is_on_a_stack(raw)) return 0;
+  const std::uint32_t born = load_shared(tandem_launch.state_of(raw)) & state::born;
+  if (born != 0) return class_bytes((born >> state::class_shift) - 1);
+  const std::uint64_t end = tandem_launch.main.first + tandem_launch.main.bytes + widest_access;
+  return raw - tandem_launch.mirror < heap_capacity ? end - block : 0;
+}
+
+bool tandem_is_new_standard() { return tandem_launch.is_new_standard != 0; }
+
+}  // extern "C"
+
+}  // namespace tandem::detail::loops

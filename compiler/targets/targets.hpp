@@ -1,0 +1,28 @@
+#pragma once
+
+// Each takes a loop's module with support/ linked in, and defines what that leaves to the target:
+// the parameters' variable, the clock, the fence and the math functions.
+
+#include "ir.hpp"
+
+#include <memory>
+#include <string>
+
+namespace tandem::compiler {
+
+struct HostCode {
+  Function* lane;
+  GlobalVariable* parameters;
+};
+
+/// For the host device. It becomes part of the program.
+HostCode add_host_code(Module& program, std::unique_ptr<Module> lifted);
+
+/// For NVIDIA's GPUs from sm_70 on, whose driver compiles it. Empty if there is no libdevice, or
+/// LLVM fails on it. `lifted` is left as it was.
+std::string make_ptx(Module& lifted);
+
+/// Gives a function that is only declared a body, and a builder for it. Null if it is not used.
+std::unique_ptr<IRBuilder<>> define_hook(Module& module, StringRef name);
+
+}  // namespace tandem::compiler

@@ -1,0 +1,111 @@
+#pragma once
+
+// A run of units leaves its result in the slot of its first. Slots are combined in their order, on
+// the CPU, so a result is an ordinary object that moves by its own constructors.
+
+#include <tandem/detail/loops/units.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace tandem::detail {
+
+template <class Value, class F, class Combine>
+struct FunctionFolding {
+  using Partial = std::optional<Value>;
+
+  const Value& identity;
+  const F& f;
+  const Combine& combine;
+  Partial& total;
+
+  void start(Partial& partial) const { partial.emplace(identity); }
+
+  template <class Range>
+  void fold(Partial& partial, Range& part) const {
+    *partial = f(part, std::move(*partial));
+  }
+
+  void join(Partial& left, Partial& right) const {
+    *left = combine(std::move(*left), std::move(*right));
+  }
+
+  void finish(Partial& partial) const { total.emplace(std::move(*partial)); }
+};
+
+template <class Body>
+struct BodyFolding {
+  using Partial = std::optional<Body>;
+
+  Body& body;
+
+  void start(Partial& partial) const { partial.emplace(body, tbb::split{}); }
+
+  template <class Range>
+  void fold(Partial& partial, Range& part) const {
+    (*partial)(part);
+  }
+
+  void join(Partial& left, Partial& right) const { left->join(*right); }
+  void finish(Partial& partial) const { body.join(*partial); }
+};
+
+template <class Range, class Folding, bool splits_fully>
+class ReductionUnits : public BodyParts<Range, splits_fully> {
+ public:
+  ReductionUnits(const Range& range, const Folding& folding)
+      : BodyParts<Range, splits_fully>{range}, folding_{folding} {}
+
+  std::size_t divide(std::size_t most) {
+    constexpr std::size_t most_slots =
+        std::clamp<std::size_t>((std::size_t{64} << 20) / sizeof(Partial), 1, 1 << 16);
+    slots_ = std::vector<Partial>(RangeParts<Range>::divide(std::min(most, most_slots)));
+    return slots_.size();
+  }
+
+  void run(std::size_t first, std::size_t last) {
+    Partial partial;
+    if constexpr (std::is_move_constructible_v<Partial>) {
+      // The slot is written last, so that a unit which gives up has usually stored nothing.
+      fold(partial, first, last);
+      slots_[first].emplace(std::move(*partial));
+    } else {
+      fold(slots_[first], first, last);
+    }
+  }
+
+  /// Leaves them one result, which it gives, or null if they have none.
+  typename Folding::Partial* gather(std::size_t first, std::size_t last) {
+    Partial* left = nullptr;
+    for (std::size_t i = first; i < last; ++i) {
+      if (!slots_[i]) continue;
+      if (left == nullptr) {
+        left = &slots_[i];
+      } else {
+        folding_.join(*left, slots_[i]);
+        slots_[i].reset();
+      }
+    }
+    return left;
+  }
+
+  void finish() {
+    if (Partial* const all = gather(0, slots_.size())) folding_.finish(*all);
+  }
+
+ private:
+  using Partial = typename Folding::Partial;
+
+  void fold(Partial& partial, std::size_t first, std::size_t last) const {
+    folding_.start(partial);
+    this->for_each_part(first, last, [&](Range& part) { folding_.fold(partial, part); });
+  }
+
+  Folding folding_;
+  std::vector<Partial> slots_;
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,92 @@
+#include "loops/atomic_merge.hpp"
+
+#include "loops/program_heap.hpp"
+
+namespace tandem::detail::loops {
+namespace {
+
+/// A bit for each byte of the quad that may have been used atomically.
+unsigned atomic_bytes(const AtomicRecord& record) {
+  unsigned bytes = 0;
+  for (unsigned word = 0; word < 4; ++word) {
+    if ((record.state >> (state::words_shift + word) & 1) != 0) bytes |= 0xfU << 4 * word;
+  }
+  return bytes;
+}
+
+/// The bits of one half of the quad that only atomics touched.
+std::uint64_t shared_bits(const AtomicRecord& record, unsigned half) {
+  const std::uint64_t bytes = (atomic_bytes(record) & ~record.state) >> 8 * half;
+  std::uint64_t bits = 0;
+  for (unsigned i = 0; i < 8; ++i) bits |= (bytes >> i & 1) * 0xff << 8 * i;
+  return bits;
+}
+
+template <class Word>
+void add_differences(const AtomicRecord& record) {
+  for (unsigned at = 0; at < quad_bytes; at += sizeof(Word)) {
+    const auto part = [&](const std::uint64_t* halves) {
+      return Word(halves[at / 8] >> at % 8 * 8);
+    };
+    if ((atomic_bytes(record) >> at & 1) == 0) continue;
+    __atomic_fetch_add(reinterpret_cast<Word*>(record.place + at),
+                       part(record.after) - part(record.before), __ATOMIC_SEQ_CST);
+  }
+}
+
+/// Other threads may be storing to the neighbouring bytes, and loading these.
+void exchange_differences(const AtomicRecord& record) {
+  for (unsigned half = 0; half < 2; ++half) {
+    const std::uint64_t changed =
+        (record.before[half] ^ record.after[half]) & shared_bits(record, half);
+    if (changed == 0) continue;
+    __atomic_fetch_xor(reinterpret_cast<std::uint64_t*>(record.place) + half, changed,
+                       __ATOMIC_SEQ_CST);
+  }
+}
+
+bool has_shared_bytes(const AtomicRecord& record) {
+  return (atomic_bytes(record) & ~record.state) != 0;
+}
+
+}  // namespace
+
+bool was_observed(const AtomicRecord& record) {
+  const std::uint64_t uses = record.state & (state::observed | state::added_32 | state::added_64);
+  const bool is_blind = (uses == state::added_32 || uses == state::added_64) &&
+                        (atomic_bytes(record) & record.state) == 0;
+  return has_shared_bytes(record) && !is_blind;
+}
+
+bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch) {
+  for (const AtomicRecord& record : records) {
+    if (!was_observed(record)) continue;
+    const std::uint64_t offset = record.place - tandem_heap_layout.second;
+    const bool is_in_heap = heap::is_on() && offset < heap_capacity;
+    const std::uint64_t address = is_in_heap ? tandem_heap_layout.first + offset : record.place;
+    for (unsigned half = 0; half < 2; ++half) {
+      const std::uint64_t bits = shared_bits(record, half);
+      if (bits == 0) continue;
+      // The values alone would miss a lock that was taken and released. The watch alone would miss
+      // code that the plugin has not compiled.
+      const std::uint64_t now = __atomic_load_n(
+          reinterpret_cast<const std::uint64_t*>(record.place) + half, __ATOMIC_RELAXED);
+      if (((now ^ record.before[half]) & bits) != 0 || watch.has_seen(address + 8 * half))
+        return false;
+    }
+  }
+  return true;
+}
+
+void merge_atomics(std::span<const AtomicRecord> records) {
+  for (const AtomicRecord& record : records) {
+    if (was_observed(record)) {
+      exchange_differences(record);
+    } else if (has_shared_bytes(record)) {
+      (record.state & state::added_32) != 0 ? add_differences<std::uint32_t>(record)
+                                            : add_differences<std::uint64_t>(record);
+    }
+  }
+}
+
+}  // namespace tandem::detail::loops

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <tandem/loops.hpp>
+
+#include <atomic>
+#include <optional>
+
+namespace tandem::detail {
+
+/// What `TANDEM_ON` says. Throws `UsageError`.
+std::optional<On> side_from_environment();
+
+/// Runs all of `job` on oneTBB.
+void keep_on_cpu(LoopJob& job, LoopReport& report, std::string_view why);
+
+/// Runs all of `job`, wherever it is best. `report` must be right even if it throws.
+using Offload = void (*)(LoopJob& job, std::optional<On> on, LoopReport& report);
+
+/// Set in a program that has lifted loops. Relaxed: it publishes nothing.
+inline constinit std::atomic<Offload> offload{nullptr};
+
+inline constexpr std::string_view not_lifted = "its target was not given to tandem_offload";
+
+}  // namespace tandem::detail

@@ -1,0 +1,75 @@
+#include "loops/loop_device.hpp"
+
+#include <tandem/detail/access.hpp>
+#include <tandem/error.hpp>
+
+#include "platform/remote_fence.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace tandem::detail::loops {
+namespace {
+
+/// The host device would only be a slower oneTBB, so it runs loops only if it is named.
+std::string_view loop_device_name() {
+  const char* const name = std::getenv("TANDEM_DEVICE");
+  return name == nullptr || *name == '\0' || name == std::string_view{"auto"} ? "gpu" : name;
+}
+
+}  // namespace
+
+const char* LoopDevice::objection_at_start() {
+  if (!has_remote_fence()) return "this system has no membarrier";
+  if (!loop_device_name().starts_with("gpu")) return nullptr;
+#if defined(TANDEM_LOOPS_ON_NVIDIA)
+  const bool has_driver = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+  return has_driver ? nullptr : "this machine has no NVIDIA GPU";
+#else
+  return "this build of Tandem runs loops on no GPU";
+#endif
+}
+
+void LoopDevice::open() {
+  try {
+    device_ = Device::open(loop_device_name());
+    Runtime& runtime = *Access::runtime(*device_);
+    Transfer transfer{runtime};
+    launcher_.emplace(runtime, transfer);
+    transfer.outlast();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    objection_ = error.what();
+  }
+}
+
+void LoopDevice::run(LoopOnDevice& loop, Batch& batch) {
+  const Uncaptured uncaptured;
+  const std::lock_guard lock{mutex_};
+  if (!launcher_ && objection_.empty()) open();
+  batch.why = !objection_.empty() ? objection_ : loop.objection;
+  if (!batch.why.empty()) return;
+  try {
+    if (!loop.code) loop.code.emplace(*Access::runtime(*device_), loop.lifted);
+    launcher_->run(*loop.code, loop.needs, batch);
+  } catch (const Error& error) {
+    batch.why = error.what();
+    loop.needs = {};
+    if (!loop.code) loop.objection = batch.why;
+    if (!launcher_->is_sound()) objection_ = batch.why;
+  }
+}
+
+void LoopDevice::lock(Stage stage) {
+  if (stage == Stage::transfers) mutex_.lock();
+}
+
+void LoopDevice::unlock(bool in_child) {
+  if (in_child) is_in_forked_child_ = true;
+  mutex_.unlock();
+}
+
+}  // namespace tandem::detail::loops

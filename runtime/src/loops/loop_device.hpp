@@ -1,0 +1,49 @@
+#pragma once
+
+#include <tandem/device.hpp>
+
+#include "loops/launcher.hpp"
+#include "platform/fork.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+
+namespace tandem::detail::loops {
+
+/// What one loop keeps on the device. `LoopDevice` guards it.
+struct LoopOnDevice {
+  const LiftedLoop& lifted;
+  std::optional<LoopCode> code;
+  std::string objection;  ///< Why there is no code.
+  LaunchNeeds needs;
+};
+
+/// The device of the process's loops, which the first of them to need it opens. Thread-safe.
+class LoopDevice final : public ForkParty {
+ public:
+  /// Why no loop of this process can run on a device, or null. It opens nothing.
+  static const char* objection_at_start();
+
+  /// Fills in `batch`. Throws `UsageError` if `TANDEM_DEVICE` names no device.
+  void run(LoopOnDevice& loop, Batch& batch);
+
+  bool is_in_forked_child() const { return is_in_forked_child_; }
+
+  // A child must not get half a merge, or a shut gate.
+  void lock(Stage stage) override;
+  void describe(ForkPlan&) override {}
+  void unlock(bool in_child) override;
+
+ private:
+  void open();
+
+  std::mutex mutex_;
+  std::optional<Device> device_;
+  std::optional<Launcher> launcher_;
+  std::string objection_;
+  bool is_in_forked_child_ = false;
+};
+
+}  // namespace tandem::detail::loops

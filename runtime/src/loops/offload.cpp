@@ -1,0 +1,142 @@
+// Shares a loop's units between the device and oneTBB.
+
+#include <tandem/error.hpp>
+
+#include "loops/allocation_hooks.hpp"
+#include "loops/atomic_gate.hpp"
+#include "loops/dispatch.hpp"
+#include "loops/loop_device.hpp"
+#include "loops/program_heap.hpp"
+#include "loops/side_choice.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_invoke.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <map>
+#include <memory>
+
+namespace tandem::detail::loops {
+namespace {
+
+struct KnownLoop {
+  LoopOnDevice on_device;
+  SideChoice choice;
+};
+
+/// Never destroyed, since a static object's destructor may run a loop.
+struct Program {
+  Program() {
+    if (objection != nullptr) return;
+    arm_atomic_gate();
+    add_fork_party(device);
+    const char* const side = std::getenv("TANDEM_ON");
+    is_new_standard();  // It looks now, while no other thread allocates.
+    if (owns_free() && (side == nullptr || side != std::string_view{"cpu"})) heap::start();
+  }
+
+  KnownLoop* find(UnitFunction function) {
+    const std::lock_guard lock{mutex};
+    const auto found = known.find(function);
+    return found != known.end() ? found->second : nullptr;
+  }
+
+  const char* objection = LoopDevice::objection_at_start();
+  LoopDevice device;
+  std::mutex mutex;
+  std::map<UnitFunction, KnownLoop*> known;
+};
+
+Program& program() {
+  const Uncaptured uncaptured;
+  static Program& one = *new Program;
+  return one;
+}
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
+std::size_t items_of(const LoopJob& job, Run units) {
+  return job.items_before(units.last) - job.items_before(units.first);
+}
+
+void run_on_cpu(LoopJob& job, std::span<const Run> runs) {
+  using Indices = tbb::blocked_range<std::size_t>;
+  tbb::parallel_for(std::size_t{0}, runs.size(), [&](std::size_t i) {
+    tbb::parallel_for(Indices{runs[i].first, runs[i].last},
+                      [&](const Indices& units) { job.run(units.begin(), units.end()); });
+  });
+}
+
+/// Runs all of `units`, on the device as far as it can.
+void run_from_device(KnownLoop& loop, LoopJob& job, Run units, LoopReport& report) {
+  while (units.size() != 0) {
+    Batch batch{job.units, units};
+    program().device.run(loop.on_device, batch);
+    if (!batch.is_merged) {
+      batch.units = units;
+      batch.left = {units};
+    }
+    std::size_t left = 0;
+    for (const Run run : batch.left) left += items_of(job, run);
+    report.cpu_items += left;
+    report.gpu_items += items_of(job, batch.units) - left;
+    report.bytes_sent += batch.bytes_sent;
+    if (left != 0) report.why = std::move(batch.why);
+    run_on_cpu(job, batch.left);
+    job.gather(batch.units.first, batch.units.last);
+    units.first = batch.units.last;
+  }
+}
+
+void run_on_both(KnownLoop& loop, LoopJob& job, LoopReport& report) {
+  const std::size_t units = job.divide();
+  const Run for_cpu{std::max<std::size_t>(std::size_t(double(units) * loop.choice.share()), 1),
+                    units};
+  double gpu_seconds = 0;
+  double cpu_seconds = 0;
+  report.cpu_items = items_of(job, for_cpu);
+  tbb::parallel_invoke(
+      [&] { cpu_seconds = seconds_of([&] { run_on_cpu(job, {&for_cpu, 1}); }); },
+      [&] {
+        gpu_seconds = seconds_of([&] { run_from_device(loop, job, {0, for_cpu.first}, report); });
+      });
+  loop.choice.observe_shares(gpu_seconds, cpu_seconds);
+  if (report.why.empty() && report.cpu_items != 0) report.why = "both sides were asked for";
+}
+
+void run_lifted(LoopJob& job, std::optional<On> on, LoopReport& report) {
+  Program& all = program();
+  if (all.objection != nullptr) return keep_on_cpu(job, report, all.objection);
+  if (all.device.is_in_forked_child()) return keep_on_cpu(job, report, "it is in a forked child");
+  KnownLoop* const loop = all.find(job.unit_function);
+  if (loop == nullptr) return keep_on_cpu(job, report, not_lifted);
+  if (on == On::both) return run_on_both(*loop, job, report);
+
+  const On side = on ? *on : loop->choice.choose(job.items);
+  const double seconds = seconds_of([&] {
+    if (side == On::gpu) return run_from_device(*loop, job, {0, job.divide()}, report);
+    keep_on_cpu(job, report, "the CPU was expected to be quicker");
+  });
+  if (!on) loop->choice.observe(job.items, side, seconds);
+}
+
+}  // namespace
+
+/// The plugin has each program or library call this before its own static constructors.
+extern "C" void tandem_add_loops(const LiftedLoop* lifted, std::size_t count) {
+  const Uncaptured uncaptured;
+  Program& all = program();
+  const std::lock_guard lock{all.mutex};
+  for (const LiftedLoop& loop : std::span{lifted, count}) {
+    all.known[loop.unit_function] = new KnownLoop{{loop}};
+  }
+  offload.store(run_lifted, std::memory_order_relaxed);
+}
+
+}  // namespace tandem::detail::loops

@@ -1,0 +1,124 @@
+#include "loops/windows.hpp"
+
+#include <tandem/error.hpp>
+
+#include "loops/program_heap.hpp"
+#include "memory/line_copy.hpp"
+#include "platform/pages.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <string>
+
+namespace tandem::detail::loops {
+namespace {
+
+std::vector<Run> readable_mappings() {
+  std::vector<Run> mappings;
+  std::ifstream maps{"/proc/self/maps"};
+  Run run;
+  char dash = 0;
+  for (std::string access; maps >> std::hex >> run.first >> dash >> run.last >> access;) {
+    if (access.starts_with('r')) mappings.push_back(run);
+    maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  return mappings;
+}
+
+/// In order, with those that touch made one: an object may lie across two mappings.
+std::vector<Run> joined_runs(std::vector<Run> runs) {
+  std::ranges::sort(runs, {}, &Run::first);
+  std::vector<Run> joined;
+  for (const Run run : runs) {
+    if (joined.empty() || joined.back().last < run.first) joined.push_back(run);
+    joined.back().last = std::max(joined.back().last, run.last);
+  }
+  return joined;
+}
+
+/// How many bytes could be read before the first that could not.
+std::size_t read_what_is_there(Run run, std::byte* to) {
+  std::size_t done = 0;
+  while (done < run.size()) {
+    const iovec here{to + done, run.size() - done};
+    const iovec there{reinterpret_cast<void*>(run.first + done), run.size() - done};
+    const ssize_t count = process_vm_readv(getpid(), &here, 1, &there, 1, 0);
+    if (count <= 0) break;
+    done += std::size_t(count);
+  }
+  return done;
+}
+
+}  // namespace
+
+void add_windows_around(std::span<const std::uint64_t> addresses, std::uint64_t reach,
+                        std::vector<Run>& wanted) {
+  const std::vector<Run> mappings = readable_mappings();
+  for (const std::uint64_t address : addresses) {
+    const auto mapping = std::ranges::upper_bound(mappings, address, {}, &Run::last);
+    if (mapping == mappings.end() || address < mapping->first ||
+        heap::holds(reinterpret_cast<void*>(address))) {
+      continue;
+    }
+    const std::uint64_t page = round_down(address, page_bytes());
+    wanted.push_back(overlap(*mapping, {page - std::min(page, reach), page + reach}));
+  }
+  wanted = joined_runs(std::move(wanted));
+}
+
+void Windows::send(StreamState& stream, std::vector<Run> wanted, LaunchParameters& parameters) {
+  constexpr std::size_t first_stack_bytes = 16 << 10;
+  const std::uint64_t job_page = round_down(parameters.job, page_bytes());
+  wanted.push_back({job_page, job_page + round_up(first_stack_bytes, page_bytes())});
+  wanted = joined_runs(std::move(wanted));
+  if (wanted.size() > most_windows) {
+    throw OutOfMemory{"it reaches more than " + std::to_string(most_windows) +
+                      " separate ranges outside the program's heap"};
+  }
+  std::size_t room = 0;
+  for (const Run run : wanted) room += run.size();
+  constexpr std::size_t table_bytes = most_windows * sizeof(AddressWindow);
+  space_.grow_windows(stream, room);
+  make_room(runtime_, staged_, MemoryKind::fine, table_bytes + room);
+  make_room(runtime_, table_, MemoryKind::device, table_bytes);
+
+  std::byte* const copies = staged_.data() + table_bytes;
+  std::byte* const raw = space_.origin() + MirrorSpace::windows_offset;
+  auto* const table = staged_.data<AddressWindow>();
+  parameters.window_count = 0;
+  parameters.near = {};
+  bytes_ = 0;
+  for (const Run run : wanted) {
+    const std::size_t read = round_down(read_what_is_there(run, copies + bytes_), page_bytes());
+    if (read == 0) continue;
+    const AddressWindow window{run.first, read,
+                               reinterpret_cast<std::uintptr_t>(raw + bytes_) - run.first};
+    if (window.holds(parameters.job, 1)) {
+      parameters.near = {window.first, window.bytes - widest_access, window.distance};
+    }
+    table[parameters.window_count++] = window;
+    bytes_ += read;
+  }
+  windows_ = {table, parameters.window_count};
+  near_ = parameters.near.first;
+  parameters.windows = table_.data<AddressWindow>();
+  copy_range_async(stream, {staged_.data(), table_.data(), 0, windows_.size_bytes()});
+  copy_range_async(stream, {copies, raw, 0, bytes_});
+}
+
+std::vector<Run> Windows::used(const LaunchOutcome& outcome) const {
+  std::vector<Run> runs;
+  for (std::size_t i = 0; i < windows_.size(); ++i) {
+    const AddressWindow& window = windows_[i];
+    if (outcome.is_window_used[i] != 0 || window.first == near_) {
+      runs.push_back({window.first, window.first + window.bytes});
+    }
+  }
+  return runs;
+}
+
+}  // namespace tandem::detail::loops
