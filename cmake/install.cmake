@@ -1,6 +1,5 @@
 # `cmake --install`, the package for find_package(tandem), and CPack's .deb and archive.
 
-include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS tandem tandem_operator_new EXPORT tandem-targets
@@ -30,23 +29,10 @@ if(TANDEM_BUILD_PROGRAMS)
   endforeach()
 endif()
 
-string(TOUPPER ${TANDEM_BACKEND} language)
-set(architectures "${CMAKE_${language}_ARCHITECTURES}")
-get_property(rocm GLOBAL PROPERTY TANDEM_ROCM)
-set(rocm_version "")
-if(rocm)
-  _tandem_rocm_version(rocm_version ${rocm})
-endif()
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tandem)
-configure_file(cmake/tandem-config.cmake.in package/tandem-config.cmake @ONLY)
-write_basic_package_version_file(package/tandem-config-version.cmake
-                                 COMPATIBILITY AnyNewerVersion)
+tandem_write_package(${PROJECT_BINARY_DIR}/package)
 install(EXPORT tandem-targets NAMESPACE tandem:: DESTINATION ${package_dir})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ cmake/hip_root cmake/kernel_check
-        DESTINATION ${package_dir})
-install(FILES cmake/kernel_sources.cmake cmake/find_rocm.cmake cmake/use_rocm.cmake cmake/offload.cmake
-        DESTINATION ${package_dir})
-install(PROGRAMS cmake/check_kernels.sh DESTINATION ${package_dir})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir} USE_SOURCE_PERMISSIONS)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

@@ -12,3 +12,9 @@ add_subdirectory(scene)
 add_subdirectory(vector_index)
 add_subdirectory(graph)
 add_subdirectory(tiles)
+
+if(TANDEM_PLUGIN_VERSIONS)
+  list(GET TANDEM_PLUGIN_VERSIONS -1 newest)
+  tandem_clang_project(loop-examples ${CMAKE_CURRENT_SOURCE_DIR}/loops ${newest} Release
+                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()

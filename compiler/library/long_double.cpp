@@ -83,7 +83,9 @@ Bits80 tandem_f80_multiply(Bits80 x, Bits80 y) {
 Bits80 tandem_f80_divide(Bits80 x, Bits80 y) {
   const Unpacked a = unpack(x);
   const Unpacked b = unpack(y);
-  if (b.significand == 0) tandem_decline();
+  // The optimiser may divide before the program has tested the divisor.
+  if (b.significand == 0 && a.significand == 0) return Bits80{std::uint64_t{3} << 62, 0xffff};
+  if (b.significand == 0) return Bits80{std::uint64_t{1} << 63, ((x[1] ^ y[1]) & 0x8000) | 0x7fff};
   constexpr int digits = 68;
   Wide quotient = 0;
   Wide rest = a.significand;

@@ -40,6 +40,12 @@ bool any_part(const Value& value, bool (*matches)(const Constant&)) {
           any_of(constant->operands(), [&](const Use& part) { return any_part(*part, matches); }));
 }
 
+/// If it does not, the optimiser removes them.
+bool reads_variable_arguments(const Function& function) {
+  const auto starts = [](const Instruction& instruction) { return isa<VAStartInst>(instruction); };
+  return function.isVarArg() && (function.isDeclaration() || any_of(instructions(function), starts));
+}
+
 /// Of a function of numbers, or of one in support/.
 void declare_effects(CallInst& call) {
   Function& callee = *call.getCalledFunction();
@@ -139,7 +145,7 @@ void Importer::check(Instruction& instruction, const Function& source) const {
   }
   const std::string calls = "calls " + readable_name(name);
   if (callee == nullptr || isa<GlobalIFunc>(call->getCalledOperand()) ||
-      callee->getFunctionType() != call->getFunctionType() || callee->isVarArg() ||
+      callee->getFunctionType() != call->getFunctionType() || reads_variable_arguments(*callee) ||
       callee->doesNotReturn()) {
     return give_up(*call, calls);
   }
@@ -206,6 +212,8 @@ void Importer::copy_body(Function& source, Function& copy) {
   for_each_in<CallInst>(copy, [&](CallInst& call) {
     if (callee_name(call) == "tandem_is_lifted") {
       replaceAndRecursivelySimplify(&call, ConstantInt::getTrue(call.getContext()));
+    } else if (call.getIntrinsicID() == Intrinsic::threadlocal_address) {
+      replace(call, call.getArgOperand(0));  // It may have been hoisted far above its users.
     } else if (call.getIntrinsicID() == Intrinsic::fmuladd) {
       settle_contraction(cast<IntrinsicInst>(call), source);
     }

@@ -50,8 +50,10 @@ std::string objection_to(Instruction& instruction) {
         callee.isIntrinsic()
             ? is_portable(name)
             : !callee.isDeclaration() || name.starts_with("tandem_") || is_math_function(callee);
-    if (!is_known) return "calls " + readable_name(name);
+    if (!is_known || callee.isVarArg()) return "calls " + readable_name(name);
   }
+  // Their users give up, and may be on a rarer path.
+  if (isa<BitCastInst, PHINode>(instruction) && has_foreign_type(&instruction)) return {};
   if (has_foreign_type(&instruction) || any_of(instruction.operand_values(), has_foreign_type)) {
     return "uses a long double or a wider type in a way that only the CPU can";
   }
@@ -106,8 +108,8 @@ void refuse_the_rest(Module& module) {
         give_up(instruction, cause);
     });
     removeUnreachableBlocks(*function);
-    for_each_in<PHINode>(*function, [](PHINode& phi) {
-      if (is_foreign(phi.getType())) replace(phi, PoisonValue::get(phi.getType()));
+    for_each_in(*function, [](Instruction& unused) {
+      if (is_foreign(unused.getType())) replace(unused, PoisonValue::get(unused.getType()));
     });
     for_each_in<UnreachableInst>(*function, [](UnreachableInst& end) {
       if (end.getPrevNode() == nullptr || cause_of(*end.getPrevNode()).empty()) {

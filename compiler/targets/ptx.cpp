@@ -57,6 +57,20 @@ void move_parameters_to_constant_memory(Module& module) {
   declared.eraseFromParent();
 }
 
+/// Only this launch's lanes share the mirror.
+void narrow_atomics(Module& module) {
+  const SyncScope::ID device = module.getContext().getOrInsertSyncScopeID("device");
+  for (Function* function : bodies_of(module)) {
+    const auto narrow = [&](auto& access) {
+      if (access.isAtomic()) access.setSyncScopeID(device);
+    };
+    for_each_in<LoadInst>(*function, narrow);
+    for_each_in<StoreInst>(*function, narrow);
+    for_each_in<AtomicRMWInst>(*function, narrow);
+    for_each_in<AtomicCmpXchgInst>(*function, narrow);
+  }
+}
+
 void link_math(Module& module, std::unique_ptr<Module> libdevice) {
   for (Function& function : make_early_inc_range(module)) {
     if (!function.isDeclaration() || !is_math_function(function)) continue;
@@ -97,13 +111,7 @@ void write_ptx(Module& module, std::unique_ptr<Module> libdevice, raw_pwrite_str
     builder->CreateRet(builder->CreateIntrinsic(builder->getInt64Ty(),
                                                 Intrinsic::nvvm_read_ptx_sreg_globaltimer, {}));
   }
-  // Only this launch's lanes share the mirror.
-  const SyncScope::ID device = module.getContext().getOrInsertSyncScopeID("device");
-  for (Function* function : bodies_of(module)) {
-    for (Instruction& instruction : instructions(*function)) {
-      if (instruction.isAtomic()) setAtomicSyncScopeID(&instruction, device);
-    }
-  }
+  narrow_atomics(module);
   add_kernel(module);
   link_math(module, std::move(libdevice));
   // While the parameters are an external constant, the optimiser can move their loads anywhere.

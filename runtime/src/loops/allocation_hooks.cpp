@@ -17,21 +17,39 @@
 #include <cstring>
 #include <string_view>
 
+extern "C" {
+void* __libc_malloc(std::size_t bytes);
+void* __libc_realloc(void* block, std::size_t bytes);
+void __libc_free(void* block);
+}
+
 namespace tandem::detail::loops {
 namespace {
 
 /// The definition that ours hides. Null while it is being looked up, since `dlsym` may free.
+///
+/// `dlerror` frees too, and a `dlsym` inside it would destroy its state. So glibc's own needs no
+/// look-up, and another allocator's is looked up at the start.
 template <class Function>
-Function* hidden_definition(const char* name) {
+Function* hidden_definition(const char* name, Function* glibcs = nullptr) {
   static constinit Function* found = nullptr;  // Relaxed: it publishes nothing.
   static constinit thread_local bool is_looking = false;
   Function* function = __atomic_load_n(&found, __ATOMIC_RELAXED);
   if (function != nullptr || is_looking) return function;
+  // A compiler takes two names for two functions.
+  auto* const volatile allocator = &std::malloc;
   is_looking = true;
-  function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+  function = glibcs != nullptr && allocator == &__libc_malloc
+                 ? glibcs
+                 : reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
   is_looking = false;
   __atomic_store_n(&found, function, __ATOMIC_RELAXED);
   return function;
+}
+
+[[gnu::constructor(101)]] void find_hidden_definitions() {
+  hidden_definition("free", __libc_free);
+  hidden_definition("realloc", __libc_realloc);
 }
 
 /// The file that defines a name for the process.
@@ -73,14 +91,14 @@ void* tandem_try_to_allocate(std::size_t count, std::size_t size, std::size_t al
 
 [[gnu::visibility("hidden")]] void tandem_free(void* block) noexcept {
   if (heap::holds(block)) return heap::free(block);
-  if (auto* const next = hidden_definition<void(void*)>("free")) next(block);
+  if (auto* const next = hidden_definition("free", __libc_free)) next(block);
 }
 
 [[gnu::weak, gnu::alias("tandem_free")]] void free(void* block) noexcept;
 
 [[gnu::weak]] void* realloc(void* block, std::size_t bytes) noexcept {
   if (!heap::holds(block)) {
-    return hidden_definition<void*(void*, std::size_t)>("realloc")(block, bytes);
+    return hidden_definition("realloc", __libc_realloc)(block, bytes);
   }
   const std::size_t usable = heap::usable_bytes(block);
   if (bytes <= usable && bytes > usable / 4) return block;

@@ -27,7 +27,7 @@ struct alignas(64) GateSlot {
 constexpr std::uint32_t most_gate_slots = 1 << 16;
 constinit GateSlot gate_slots[most_gate_slots];
 constinit std::uint32_t gate_slots_used = 0;
-[[gnu::tls_model("initial-exec")]] constinit thread_local GateSlot* own_gate_slot = nullptr;
+constinit thread_local GateSlot* own_gate_slot = nullptr;
 constinit pthread_key_t gate_slot_key;
 constinit bool is_gate_armed = false;
 

@@ -1,0 +1,20 @@
+# Writes what find_package(tandem) reads into FOLDER, but for the list of targets.
+function(tandem_write_package folder)
+  include(CMakePackageConfigHelpers)
+  string(TOUPPER ${TANDEM_BACKEND} language)
+  set(architectures "${CMAKE_${language}_ARCHITECTURES}")
+  get_property(rocm GLOBAL PROPERTY TANDEM_ROCM)
+  set(rocm_version "")
+  if(rocm)
+    _tandem_rocm_version(rocm_version ${rocm})
+  endif()
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  configure_file(${here}/tandem-config.cmake.in ${folder}/tandem-config.cmake @ONLY)
+  write_basic_package_version_file(${folder}/tandem-config-version.cmake
+                                   COMPATIBILITY AnyNewerVersion)
+  file(GLOB_RECURSE helpers RELATIVE ${here} ${here}/hip_root/* ${here}/kernel_check/*)
+  foreach(file IN LISTS helpers ITEMS kernel_sources.cmake find_rocm.cmake use_rocm.cmake
+                                      offload.cmake check_kernels.sh)
+    configure_file(${here}/${file} ${folder}/${file} COPYONLY)
+  endforeach()
+endfunction()

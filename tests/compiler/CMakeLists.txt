@@ -1,0 +1,29 @@
+# Tests of the plugin, for each version of LLVM that it was built for.
+
+file(GLOB cases CONFIGURE_DEPENDS passes/*.ll)
+list(GET TANDEM_PLUGIN_VERSIONS -1 newest)
+
+foreach(version IN LISTS TANDEM_PLUGIN_VERSIONS)
+  get_target_property(tools tandem_plugin_${version} TANDEM_LLVM_TOOLS)
+  if(EXISTS ${tools}/FileCheck)
+    add_test(NAME passes-${version} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_passes.sh ${tools}
+                                            $<TARGET_FILE:tandem_plugin_${version}> ${cases})
+  endif()
+
+  # One release build and one debug build cover both versions and both kinds of input.
+  set(type Debug)
+  if(version STREQUAL newest)
+    set(type Release)
+  endif()
+  set(programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/clang-${version})
+  tandem_clang_project(loop-tests-${version} ${PROJECT_SOURCE_DIR}/tests/loops ${version} ${type} ${programs})
+  foreach(name code standard memory libraries differential)
+    add_test(NAME loops-${name}-${version} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_each_device.sh
+                                                   ${programs}/test-loops-${name} --gtest_brief=1)
+  endforeach()
+endforeach()
+
+if(TANDEM_BUILD_PROGRAMS)
+  add_test(NAME loops-examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_each_device.sh
+                               ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()

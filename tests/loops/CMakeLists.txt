@@ -1,0 +1,41 @@
+# The tests of lifted loops: a project of its own, since its compiler must be clang.
+
+cmake_minimum_required(VERSION 3.25)
+project(tandem_loop_tests CXX)
+
+find_package(tandem REQUIRED)
+find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(absl REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+set(TANDEM_FIRST_SEED 1 CACHE STRING "Of the differential test's programs")
+set(TANDEM_PROGRAMS 12 CACHE STRING "How many of them")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+include_directories(.)
+
+add_library(elsewhere STATIC elsewhere.cpp)
+tandem_offload(elsewhere)
+
+add_executable(generate differential/generate.cpp)
+set(programs programs-${TANDEM_FIRST_SEED}-${TANDEM_PROGRAMS}.cpp)
+add_custom_command(OUTPUT ${programs} DEPENDS generate
+                   COMMAND generate ${TANDEM_FIRST_SEED} ${TANDEM_PROGRAMS} ${programs})
+set_source_files_properties(${programs} PROPERTIES COMPILE_OPTIONS -w)
+
+# Each is a link of its own, since a call through a pointer lifts all that it might reach.
+function(loop_test name)
+  add_executable(test-loops-${name} ${ARGN})
+  tandem_offload(test-loops-${name})
+  target_link_libraries(test-loops-${name} PRIVATE GTest::gmock_main)
+endfunction()
+
+loop_test(code forms_test.cpp language_test.cpp giving_up_test.cpp)
+loop_test(standard containers_test.cpp numbers_test.cpp)
+loop_test(memory heap_test.cpp threads_test.cpp)
+loop_test(libraries libraries_test.cpp)
+loop_test(differential differential/compare_test.cpp ${programs})
+target_link_libraries(test-loops-code PRIVATE elsewhere)
+target_link_libraries(test-loops-libraries PRIVATE Eigen3::Eigen absl::flat_hash_map
+                      absl::flat_hash_set nlohmann_json::nlohmann_json)

@@ -1,0 +1,134 @@
+#include "on_device.hpp"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <set>
+#include <span>
+#include <string>
+
+namespace tandem::test {
+namespace {
+
+using testing::Each;
+
+TEST(ProgramHeap, EveryKindOfWriteIsSent) {
+  std::vector<char> bytes(1 << 20, 'a');
+  const auto check = [&] { expect_same(1 << 12, [&](int i) { return std::string(&bytes[i << 8], 256); }); };
+  check();
+  *reinterpret_cast<volatile char*>(&bytes[70'000]) = 'v';
+  check();
+  const long word = 0x0123456789abcdef;
+  for (std::size_t at = 200'000; at < 200'000 + 64 * 1025; at += 1025) std::memcpy(&bytes[at], &word, sizeof word);
+  check();
+  std::memmove(&bytes[200'003], &bytes[200'000], 70'000);
+  check();
+  std::snprintf(&bytes[500'000], 99, "by libc, %d", 1);
+  check();
+  const int random = open("/dev/urandom", O_RDONLY);
+  EXPECT_EQ(read(random, &bytes[600'000], 10'000), 10'000);
+  close(random);
+  check();
+}
+
+TEST(ProgramHeap, ScatteredStoresCostALineEach) {
+  std::vector<long> words(1 << 22);
+  const auto look = [&] {
+    long first = 0;
+    parallel_for(0, 1, [&](int) { first = words[0]; }, On::gpu);
+    return last_loop().bytes_sent;
+  };
+  look();
+  look();
+  if (look() >= words.size()) GTEST_SKIP() << "this system tracks no pages";
+  for (std::size_t i = 0; i < words.size(); i += 1024) words[i] = long(scramble(i));
+  EXPECT_LT(look(), 4096 * 64 + (1U << 19));
+}
+
+TEST(ProgramHeap, TemporariesAreReusedAndNeverSent) {
+  std::vector<std::uintptr_t> addresses(400'000);
+  parallel_for(std::size_t{0}, addresses.size(), [&](std::size_t i) {
+    const std::vector<char> scratch(100 + i % 10);
+    addresses[i] = reinterpret_cast<std::uintptr_t>(scratch.data());
+  }, On::gpu);
+  EXPECT_TRUE(ran_on_device());
+  EXPECT_LT(std::set(addresses.begin(), addresses.end()).size(), addresses.size() / 2);
+}
+
+TEST(ProgramHeap, BlocksPassBetweenTheSidesAndOtherLibraries) {
+  struct alignas(64) Aligned {
+    int value;
+  };
+  std::vector<char*> texts(3000);
+  std::vector<Aligned*> objects(3000);
+  for (int i = 0; i < 3000; ++i) texts[i] = std::strcpy(static_cast<char*>(std::malloc(4)), "cpu");
+  parallel_for(0, 3000, [&](int i) {
+    texts[i] = std::strcat(static_cast<char*>(std::realloc(texts[i], 8 + i)), " gpu");
+    objects[i] = new Aligned{i};
+  }, On::gpu);
+  EXPECT_TRUE(ran_on_device());
+  for (int i = 0; i < 3000; ++i) {
+    ASSERT_GE(malloc_usable_size(texts[i]), 8U + i);
+    char* const grown = static_cast<char*>(reallocarray(texts[i], 100, 100));
+    ASSERT_STREQ(grown, "cpu gpu");
+    std::free(grown);
+    ASSERT_EQ(reinterpret_cast<std::uintptr_t>(objects[i]) % 64, 0U);
+    ASSERT_EQ(objects[i]->value, i);
+    delete objects[i];
+  }
+}
+
+TEST(ProgramHeap, ItemsReadAndFreeWhatALibraryAllocated) {
+  std::vector<char*> texts(2000);
+  for (int i = 0; i < 2000; ++i) ASSERT_GT(asprintf(&texts[i], "%*d", i + 1, 7), 0);
+  const auto lengths = on_device(2000, [&](int i) {
+    const std::size_t length = std::strlen(texts[i]);
+    std::free(texts[i]);
+    return length;
+  });
+  EXPECT_TRUE(ran_on_device());
+  for (int i = 0; i < 2000; ++i) ASSERT_EQ(lengths[i], i + 1U);
+}
+
+TEST(ProgramHeap, AMappingThatWasReplacedIsReadAfresh) {
+  constexpr int count = 1 << 18;
+  void* place = nullptr;
+  for (int round = 1; round <= 3; ++round) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (place != nullptr ? MAP_FIXED : 0);
+    place = mmap(place, count * sizeof(int), PROT_READ | PROT_WRITE, flags, -1, 0);
+    const std::span words{static_cast<int*>(place), count};
+    parallel_for_each(words, [=](int& word) { word += round; }, On::gpu);
+    EXPECT_TRUE(ran_on_device());
+    EXPECT_EQ(std::ranges::count(words, round), count);
+  }
+  munmap(place, count * sizeof(int));
+}
+
+TEST(ProgramHeap, AForkedChildHasItsOwnCopyAndRunsOnTheCpu) {
+  std::vector<int> numbers(100'000, 1);
+  const auto add_one = [&] { parallel_for_each(numbers, [](int& number) { ++number; }, On::gpu); };
+  add_one();
+  const pid_t child = fork();
+  if (child == 0) {
+    numbers[5] += 10;
+    numbers.push_back(2);
+    const bool is_right = std::accumulate(numbers.begin(), numbers.end(), 0) == 200'012;
+    parallel_for(0, 1, [&](int) { numbers[0] = 0; }, On::gpu);
+    _exit(is_right && numbers[0] == 0 && last_loop().cpu_items == 1 ? 0 : 1);
+  }
+  add_one();
+  EXPECT_TRUE(ran_on_device());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_THAT(numbers, Each(3));
+}
+
+}  // namespace
+}  // namespace tandem::test
