@@ -9,9 +9,9 @@ namespace tandem::compiler {
 void optimise(Module& module, StringRef pipeline, TargetMachine* target) {
   PipelineTuningOptions tuning;
   tuning.LoopVectorization = tuning.SLPVectorization = tuning.LoopInterleaving = false;
-  tuning.LoopUnrolling = true;
+  tuning.LoopUnrolling = target == nullptr;
   tuning.CallGraphProfile = false;
-  tuning.InlinerThreshold = 600;
+  tuning.InlinerThreshold = target == nullptr ? 600 : 25;  // NVIDIA's target multiplies it by 11.
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager calls;

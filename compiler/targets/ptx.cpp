@@ -40,21 +40,17 @@ void add_kernel(Module& module) {
 }
 
 void move_parameters_to_constant_memory(Module& module) {
-  GlobalVariable& declared = *module.getNamedGlobal(layout::parameters_name);
-  auto* const defined = new GlobalVariable{module,
-                                           declared.getValueType(),
-                                           false,
-                                           GlobalValue::ExternalLinkage,
-                                           Constant::getNullValue(declared.getValueType()),
-                                           "",
-                                           nullptr,
-                                           GlobalValue::NotThreadLocal,
-                                           constant_address_space,
-                                           true};
-  defined->takeName(&declared);
+  Type* const bytes = ArrayType::get(Type::getInt8Ty(module.getContext()), sizeof(layout::LaunchParameters));
+  auto* const defined = new GlobalVariable{module, bytes, false, GlobalValue::ExternalLinkage,
+                                           Constant::getNullValue(bytes), "", nullptr,
+                                           GlobalValue::NotThreadLocal, constant_address_space, true};
   defined->setAlignment(Align{16});
-  declared.replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(defined, declared.getType()));
-  declared.eraseFromParent();
+  // A body that does nothing leaves no use of them.
+  if (GlobalVariable* const declared = module.getNamedGlobal(layout::parameters_name)) {
+    declared->replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(defined, declared->getType()));
+    declared->eraseFromParent();
+  }
+  defined->setName(layout::parameters_name);
 }
 
 /// Only this launch's lanes share the mirror.
@@ -136,7 +132,7 @@ std::string make_ptx(Module& lifted) {
     sys::unregisterHandlers();  // They would remove the linker's output.
     remove_fatal_error_handler();
     install_fatal_error_handler([](void*, const char* message, bool) {
-      errs() << "tandem: a loop gets no code for NVIDIA's GPUs: " << message << '\n';
+      errs() << "tandem: " << message << '\n';
       _exit(1);
     });
     lifted.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
@@ -151,7 +147,9 @@ std::string make_ptx(Module& lifted) {
   consumeError(sys::fs::readNativeFileToEOF(ends[0], text));
   close(ends[0]);
   if (child > 0) waitpid(child, nullptr, 0);
-  return !text.empty() && text.back() == '\0' ? text.c_str() : "";
+  if (!text.empty() && text.back() == '\0') return text.c_str();
+  errs() << "tandem: LLVM has failed to compile a loop for NVIDIA's GPUs, so it stays on the CPU\n";
+  return {};
 }
 
 }  // namespace tandem::compiler

@@ -32,7 +32,10 @@ void expect_a_tenth_to_give_up(const std::string& cause, const Odd& odd) {
   EXPECT_THAT(after, Each(1));
 }
 
-thread_local int own_one = 1;
+[[gnu::noinline]] int own_one() {
+ thread_local volatile int one = 1;
+ return one;
+}
 
 int first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
   va_list rest;
@@ -46,7 +49,7 @@ TEST(GivingUp, WhatOnlyTheCpuCanDoRunsThere) {
   std::mutex mutex;
   expect_a_tenth_to_give_up("pthread_mutex_lock", [&](int) { return std::lock_guard{mutex}, 1; });
   expect_a_tenth_to_give_up("snprintf", [](int i) { return std::snprintf(nullptr, 0, "%d", i % 10); });
-  expect_a_tenth_to_give_up("thread_local", [](int) { return own_one *= own_one; });
+  expect_a_tenth_to_give_up("thread_local", [](int) { return own_one(); });
   expect_a_tenth_to_give_up("first_of", [](int) { return first_of(1, 1); });
   expect_a_tenth_to_give_up("assembly", [](int) {
     int one = 0;
