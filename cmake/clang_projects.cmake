@@ -17,8 +17,13 @@ function(tandem_clang_project name source version type programs)
   if(TANDEM_WERROR)
     string(APPEND flags " -Werror")
   endif()
-  ExternalProject_Add(${name} SOURCE_DIR ${source} PREFIX ${CMAKE_CURRENT_BINARY_DIR}/${name}
-    BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/${name}/build
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  set(environment "")
+  if(TANDEM_BACKEND STREQUAL "cuda")
+    set(environment TANDEM_KEEP_LIFTED=${folder}/lifted) # For the tests to assemble.
+  endif()
+  ExternalProject_Add(${name} SOURCE_DIR ${source} PREFIX ${folder} BINARY_DIR ${folder}/build
+    BUILD_COMMAND ${CMAKE_COMMAND} -E env ${environment} ${CMAKE_COMMAND} --build .
     DEPENDS tandem_loops tandem_plugin_${version} BUILD_ALWAYS ON INSTALL_COMMAND ""
     CMAKE_ARGS --no-warn-unused-cli -Dtandem_DIR=${TANDEM_BUILD_PACKAGE}
                -DCMAKE_CXX_COMPILER=${tools}/clang++ -DCMAKE_BUILD_TYPE=${type} -DCMAKE_CXX_FLAGS=${flags}

@@ -37,6 +37,13 @@ function(tandem_bitcode output clang)
     DEPFILE ${output}.d COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
+# Never built: it tells editors and clang-tidy how those sources are compiled.
+foreach(part library support)
+  add_library(tandem_${part}_sources OBJECT EXCLUDE_FROM_ALL ${${part}_sources})
+  target_include_directories(tandem_${part}_sources PRIVATE ${includes})
+  target_compile_options(tandem_${part}_sources PRIVATE -fno-builtin)
+endforeach()
+
 set(built)
 foreach(version IN LISTS TANDEM_LLVM_VERSIONS)
   find_program(TANDEM_LLVM_CONFIG_${version} llvm-config-${version})
@@ -58,12 +65,10 @@ foreach(version IN LISTS TANDEM_LLVM_VERSIONS)
 
   # Each source would spend ten seconds on LLVM's headers, so it is always a unity build.
   set(plugin tandem_plugin_${version})
-  set(others ${plugin_sources})
-  list(POP_FRONT others embedding)
-  configure_file(${embedding} embedded-${version}.cpp COPYONLY)
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}.cpp PROPERTIES
-                              OBJECT_DEPENDS "${library};${support}" SKIP_UNITY_BUILD_INCLUSION ON)
-  add_library(${plugin} MODULE ${others} ${CMAKE_CURRENT_BINARY_DIR}/embedded-${version}.cpp)
+  set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${library} ${support})
+  set_property(SOURCE embedded.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  add_library(${plugin} MODULE ${plugin_sources})
+  add_dependencies(tandem_plugins ${plugin})
   add_library(tandem::plugin_${version} ALIAS ${plugin})
   set_target_properties(${plugin} PROPERTIES
     EXPORT_NAME plugin_${version} OUTPUT_NAME tandem-llvm-${version} PREFIX "" UNITY_BUILD ON

@@ -6,8 +6,8 @@
 namespace tandem::compiler {
 
 /// Runs a pipeline as `opt` takes it. It makes no vectors. Without a target it inlines eagerly,
-/// since that keeps locals out of memory. With one the code has been translated, and is several times
-/// as long: it then avoids growth, which the driver would take minutes to compile.
+/// since that keeps locals out of memory. With one the code has been translated, and is several
+/// times as long: it then avoids growth, which the driver would take minutes to compile.
 void optimise(llvm::Module& module, llvm::StringRef pipeline,
               llvm::TargetMachine* target = nullptr);
 

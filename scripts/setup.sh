@@ -64,11 +64,24 @@ require_tools() {
   export CXX=g++-12 CUDAHOSTCXX=g++-12
 }
 
+# Installs the newest clang that the plugin for loops supports, and what its tests and examples use.
+install_clang() {
+  local version
+  for version in 22 19; do
+    has "llvm-config-$version" || [[ -n $(apt_candidate "llvm-$version-dev") ]] || continue
+    install_packages "clang-$version" "lld-$version" "llvm-$version-dev" "llvm-$version-tools" \
+      libeigen3-dev libabsl-dev libnanoflann-dev
+    return
+  done
+  say "neither clang 22 nor 19 is to be had, so this build's loops run only on oneTBB"
+}
+
 # Installs what a preset needs. Fails, without exiting, if there is no compiler for its GPU.
 install_for() {
   install_packages cmake ninja-build g++ libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev \
     libfast-float-dev zlib1g-dev libpng-dev libgtest-dev libgmock-dev "${@:2}"
   require_tools
+  [[ $1 == ?san ]] || install_clang
   case $1 in
     cuda) install_cuda ;;
     hip) install_hip ;;
@@ -119,5 +132,7 @@ configure() {
   cmake --preset "$1" -B "$dir" "${options[@]}" >/dev/null
 }
 
-# build PRESET [TARGET]
-build() { cmake --build "$(build_dir "$1")" --parallel "$(job_count)" --target "${2:-all}" >&2; }
+# build PRESET [TARGET...]
+build() {
+  cmake --build "$(build_dir "$1")" --parallel "$(job_count)" --target "${2:-all}" "${@:3}" >&2
+}

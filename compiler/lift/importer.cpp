@@ -43,7 +43,8 @@ bool any_part(const Value& value, bool (*matches)(const Constant&)) {
 /// If it does not, the optimiser removes them.
 bool reads_variable_arguments(const Function& function) {
   const auto starts = [](const Instruction& instruction) { return isa<VAStartInst>(instruction); };
-  return function.isVarArg() && (function.isDeclaration() || any_of(instructions(function), starts));
+  return function.isVarArg() &&
+         (function.isDeclaration() || any_of(instructions(function), starts));
 }
 
 /// Of a function of numbers, or of one in support/.

@@ -40,10 +40,18 @@ void add_kernel(Module& module) {
 }
 
 void move_parameters_to_constant_memory(Module& module) {
-  Type* const bytes = ArrayType::get(Type::getInt8Ty(module.getContext()), sizeof(layout::LaunchParameters));
-  auto* const defined = new GlobalVariable{module, bytes, false, GlobalValue::ExternalLinkage,
-                                           Constant::getNullValue(bytes), "", nullptr,
-                                           GlobalValue::NotThreadLocal, constant_address_space, true};
+  Type* const bytes =
+      ArrayType::get(Type::getInt8Ty(module.getContext()), sizeof(layout::LaunchParameters));
+  auto* const defined = new GlobalVariable{module,
+                                           bytes,
+                                           false,
+                                           GlobalValue::ExternalLinkage,
+                                           Constant::getNullValue(bytes),
+                                           "",
+                                           nullptr,
+                                           GlobalValue::NotThreadLocal,
+                                           constant_address_space,
+                                           true};
   defined->setAlignment(Align{16});
   // A body that does nothing leaves no use of them.
   if (GlobalVariable* const declared = module.getNamedGlobal(layout::parameters_name)) {

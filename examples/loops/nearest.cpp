@@ -28,10 +28,13 @@ struct Cloud {
   std::size_t kdtree_get_point_count() const { return points.size(); }
   double kdtree_get_pt(std::size_t i, std::size_t axis) const { return points[i][axis]; }
   template <class Box>
-  bool kdtree_get_bbox(Box&) const { return false; }
+  bool kdtree_get_bbox(Box&) const {
+    return false;
+  }
 };
 
-using Tree = nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3>;
+using Tree =
+    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3>;
 
 Cloud read_cloud(const char* path) {
   std::ifstream file{path};
@@ -43,14 +46,16 @@ Cloud read_cloud(const char* path) {
     const std::size_t start = line.find_first_not_of(" \t\r");
     if (start == std::string::npos || line[start] == '#') continue;
     // Where spaces part the fields, a comma may be a decimal one, and is refused.
-    if (std::istringstream words{line}; std::distance(std::istream_iterator<std::string>{words}, {}) == 1 ||
-                                        line.find(", ") != std::string::npos) {
+    if (std::istringstream words{line};
+        std::distance(std::istream_iterator<std::string>{words}, {}) == 1 ||
+        line.find(", ") != std::string::npos) {
       std::ranges::replace(line, ',', ' ');
     }
     std::istringstream fields{line + ' '};
     Point& point = cloud.points.emplace_back();
     if (!(fields >> point[0] >> point[1] >> point[2]) || std::isspace(fields.peek()) == 0) {
-      throw std::runtime_error{"line " + std::to_string(number) + " does not begin with three numbers"};
+      throw std::runtime_error{"line " + std::to_string(number) +
+                               " does not begin with three numbers"};
     }
   }
   if (cloud.points.size() < 2) throw std::runtime_error{"it has fewer than two points"};
@@ -73,7 +78,8 @@ int main(int count, char** arguments) try {
   });
 
   const double sum = std::accumulate(distances.begin(), distances.end(), 0.0);
-  std::printf("%zu points, %g apart on average\n", distances.size(), sum / double(distances.size()));
+  std::printf("%zu points, %g apart on average\n", distances.size(),
+              sum / double(distances.size()));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s: %s\n", arguments[1], error.what());
   return 1;

@@ -51,7 +51,8 @@ long price(const Order& order, const std::vector<std::unique_ptr<Rule>>& rules) 
 int main() {
   std::vector<std::unique_ptr<Rule>> rules;
   rules.push_back(std::make_unique<Regional>());
-  for (long least = 1000; least < 100'000; least *= 2) rules.push_back(std::make_unique<Bulk>(least));
+  for (long least = 1000; least < 100'000; least *= 2)
+    rules.push_back(std::make_unique<Bulk>(least));
 
   const char* const countries[] = {"Chile", "Iceland", "Japan", "Kenya", "Peru"};
   std::mt19937 random;
@@ -59,7 +60,8 @@ int main() {
   for (Order& order : orders) order = {countries[random() % 5], long(random() % 100'000)};
 
   std::vector<long> prices(orders.size());
-  tandem::parallel_for(std::size_t{0}, orders.size(), [&](std::size_t i) { prices[i] = price(orders[i], rules); });
+  tandem::parallel_for(std::size_t{0}, orders.size(),
+                       [&](std::size_t i) { prices[i] = price(orders[i], rules); });
 
   for (std::size_t i = 0; i < orders.size(); ++i) {
     if (prices[i] != price(orders[i], rules)) return 1;

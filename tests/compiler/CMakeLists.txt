@@ -2,6 +2,7 @@
 
 file(GLOB cases CONFIGURE_DEPENDS passes/*.ll)
 list(GET TANDEM_PLUGIN_VERSIONS -1 newest)
+set(each_device ${CMAKE_CURRENT_SOURCE_DIR}/on_each_device.sh ${TANDEM_BACKEND})
 
 foreach(version IN LISTS TANDEM_PLUGIN_VERSIONS)
   get_target_property(tools tandem_plugin_${version} TANDEM_LLVM_TOOLS)
@@ -18,12 +19,19 @@ foreach(version IN LISTS TANDEM_PLUGIN_VERSIONS)
   set(programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/clang-${version})
   tandem_clang_project(loop-tests-${version} ${PROJECT_SOURCE_DIR}/tests/loops ${version} ${type} ${programs})
   foreach(name code standard memory libraries differential)
-    add_test(NAME loops-${name}-${version} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_each_device.sh
+    add_test(NAME loops-${name}-${version} COMMAND ${each_device}
                                                    ${programs}/test-loops-${name} --gtest_brief=1)
   endforeach()
+  if(TANDEM_BACKEND STREQUAL "cuda")
+    cmake_path(REPLACE_FILENAME CMAKE_CUDA_COMPILER ptxas OUTPUT_VARIABLE ptxas)
+    add_test(NAME loops-ptx-${version} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_ptx.sh ${ptxas}
+                                       ${CMAKE_CURRENT_BINARY_DIR}/loop-tests-${version}/lifted)
+    set_tests_properties(loops-ptx-${version} PROPERTIES LABELS backend)
+  endif()
 endforeach()
 
 if(TANDEM_BUILD_PROGRAMS)
-  add_test(NAME loops-examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_each_device.sh
-                               ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_test(NAME loops-examples COMMAND ${each_device} ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh
+                                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(loops-examples PROPERTIES LABELS backend)
 endif()

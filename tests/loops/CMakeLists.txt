@@ -12,11 +12,16 @@ find_package(nlohmann_json REQUIRED)
 set(TANDEM_FIRST_SEED 1 CACHE STRING "Of the differential test's programs")
 set(TANDEM_PROGRAMS 12 CACHE STRING "How many of them")
 set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include_directories(.)
 
 add_library(elsewhere STATIC elsewhere.cpp)
 tandem_offload(elsewhere)
+
+add_library(shared_loop SHARED shared_loop.cpp)
+tandem_offload(shared_loop)
 
 add_executable(generate differential/generate.cpp)
 set(programs programs-${TANDEM_FIRST_SEED}-${TANDEM_PROGRAMS}.cpp)
@@ -37,5 +42,6 @@ loop_test(memory heap_test.cpp threads_test.cpp)
 loop_test(libraries libraries_test.cpp)
 loop_test(differential differential/compare_test.cpp ${programs})
 target_link_libraries(test-loops-code PRIVATE elsewhere)
+target_link_libraries(test-loops-memory PRIVATE shared_loop)
 target_link_libraries(test-loops-libraries PRIVATE Eigen3::Eigen absl::flat_hash_map
                       absl::flat_hash_set nlohmann_json::nlohmann_json)

@@ -22,7 +22,9 @@ int black_height(const std::_Rb_tree_node_base* node) {
   if (node == nullptr) return 0;
   const bool is_red = node->_M_color == std::_S_red;
   for (const auto* child : {node->_M_left, node->_M_right}) {
-    if (child != nullptr && (child->_M_parent != node || (is_red && child->_M_color == std::_S_red))) return -1;
+    if (child != nullptr &&
+        (child->_M_parent != node || (is_red && child->_M_color == std::_S_red)))
+      return -1;
   }
   const int height = black_height(node->_M_left);
   return height < 0 || height != black_height(node->_M_right) ? -1 : height + (is_red ? 0 : 1);
@@ -32,7 +34,8 @@ template <class Container>
 void churn(Container& container, int seed, int steps) {
   for (int step = 0; step < steps; ++step) {
     const unsigned draw = scramble(seed, step);
-    draw % 5 < 3 ? void(container[int(draw >> 8) % (seed + 1)] += step) : void(container.erase(int(draw >> 8) % (seed + 1)));
+    draw % 5 < 3 ? void(container[int(draw >> 8) % (seed + 1)] += step)
+                 : void(container.erase(int(draw >> 8) % (seed + 1)));
   }
 }
 
@@ -50,7 +53,8 @@ TEST(Containers, MapsStayBalancedAsBothSidesChangeThem) {
   }
   EXPECT_TRUE(ran_on_device());
   expect_same(120, [&](int i) {
-    return std::pair{std::vector(maps[i].begin(), maps[i].end()), std::vector(maps[i].rbegin(), maps[i].rend())};
+    return std::pair{std::vector(maps[i].begin(), maps[i].end()),
+                     std::vector(maps[i].rbegin(), maps[i].rend())};
   });
 }
 
@@ -60,7 +64,8 @@ TEST(Containers, HashTablesGrowAsTheCpusDo) {
     if (i % 3 == 0) table.max_load_factor(0.3F * float(1 + i % 7));
     if (i % 4 == 0) table.reserve(i);
     churn(table, 20 * i, 5 * i);
-    return std::pair{table.bucket_count(), std::vector<std::pair<int, int>>(table.begin(), table.end())};
+    return std::pair{table.bucket_count(),
+                     std::vector<std::pair<int, int>>(table.begin(), table.end())};
   });
 }
 
@@ -84,8 +89,13 @@ TEST(Containers, StringsAreBuiltAndSearched) {
     std::string text = "item " + std::to_string(i * 7919) + word(i);
     text.insert(2, text, 1, 9).replace(0, 3, text.substr(4)).erase(1, i % 4);
     const char* const raw = text.c_str();
-    return std::tuple{text, text.find("19"), text.rfind('e'), text < word(i + 1), std::strlen(raw),
-                      std::strstr(raw, "79") == nullptr, std::strrchr(raw, 'm') == std::strchr(raw, 'm'),
+    return std::tuple{text,
+                      text.find("19"),
+                      text.rfind('e'),
+                      text < word(i + 1),
+                      std::strlen(raw),
+                      std::strstr(raw, "79") == nullptr,
+                      std::strrchr(raw, 'm') == std::strchr(raw, 'm'),
                       std::strcmp(raw, "m") < 0};
   });
 }
@@ -126,7 +136,8 @@ TEST(Containers, AlgorithmsAndRanges) {
     std::partial_sum(values.begin(), values.end(), values.begin());
     std::multiset<unsigned> odd;
     for (const unsigned x : values) odd.insert(x % 9);
-    return std::tuple{values, stable, odd, std::ranges::count_if(values, [](unsigned x) { return x % 3 == 0; })};
+    return std::tuple{values, stable, odd,
+                      std::ranges::count_if(values, [](unsigned x) { return x % 3 == 0; })};
   });
 }
 
@@ -135,10 +146,13 @@ TEST(Containers, SharedPointersAreCountedAndEnd) {
   std::vector<std::shared_ptr<std::string>> held(1000);
   std::vector<std::weak_ptr<std::string>> watched(1000);
   for (int i = 0; i < 1000; ++i) watched[i] = held[i] = std::make_shared<std::string>(word(i));
-  parallel_for(0, 1000, [&](int i) {
-    const std::shared_ptr<std::string> copy = common;
-    held[i] = i % 2 == 0 ? copy : std::make_shared<std::string>(*watched[i].lock() + *copy);
-  }, On::gpu);
+  parallel_for(
+      0, 1000,
+      [&](int i) {
+        const std::shared_ptr<std::string> copy = common;
+        held[i] = i % 2 == 0 ? copy : std::make_shared<std::string>(*watched[i].lock() + *copy);
+      },
+      On::gpu);
   EXPECT_TRUE(ran_on_device());
   EXPECT_EQ(common.use_count(), 501);
   for (int i = 0; i < 1000; ++i) {

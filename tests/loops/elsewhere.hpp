@@ -1,8 +1,9 @@
 #pragma once
 
-// What a static library defines for the tests.
+// What a static and a shared library define for the tests.
 
 #include <memory>
+#include <vector>
 
 namespace tandem::test {
 
@@ -16,5 +17,7 @@ int collatz_steps(unsigned number);
 
 extern const int primes[6];
 extern int tuning;
+
+void append_in_shared_library(std::vector<std::vector<int>>& rows, int value);
 
 }  // namespace tandem::test

@@ -32,7 +32,8 @@ TEST(Forms, AnEmptyLoopCallsNothing) {
   parallel_for(5, 2, [&](int) { ++calls; }, On::gpu);
   parallel_for(Ints{3, 3}, [&](const Ints&) { ++calls; }, On::gpu);
   EXPECT_EQ(calls, 0);
-  EXPECT_EQ(parallel_reduce(Ints{0, 0}, 7, [](const Ints&, int) { return 0; }, std::plus{}, On::gpu), 7);
+  EXPECT_EQ(
+      parallel_reduce(Ints{0, 0}, 7, [](const Ints&, int) { return 0; }, std::plus{}, On::gpu), 7);
 }
 
 TEST(Forms, PartsKeepToTheGrainSize) {
@@ -62,15 +63,21 @@ TEST(Forms, EveryPartitionerIsTakenOnEitherSide) {
 
 TEST(Forms, RangesOfIteratorsAndOfTwoDimensions) {
   std::deque<int> cells(37 * 53);
-  parallel_for(tbb::blocked_range{cells.begin(), cells.end()}, [](const auto& part) {
-    for (int& cell : part) ++cell;
-  }, On::gpu);
+  parallel_for(
+      tbb::blocked_range{cells.begin(), cells.end()},
+      [](const auto& part) {
+        for (int& cell : part) ++cell;
+      },
+      On::gpu);
   EXPECT_TRUE(ran_on_device());
-  parallel_for(tbb::blocked_range2d<int>{0, 37, 0, 53}, [&](const tbb::blocked_range2d<int>& part) {
-    for (int y = part.rows().begin(); y < part.rows().end(); ++y) {
-      for (int x = part.cols().begin(); x < part.cols().end(); ++x) ++cells[y * 53 + x];
-    }
-  }, On::gpu);
+  parallel_for(
+      tbb::blocked_range2d<int>{0, 37, 0, 53},
+      [&](const tbb::blocked_range2d<int>& part) {
+        for (int y = part.rows().begin(); y < part.rows().end(); ++y) {
+          for (int x = part.cols().begin(); x < part.cols().end(); ++x) ++cells[y * 53 + x];
+        }
+      },
+      On::gpu);
   EXPECT_EQ(last_loop().gpu_items, cells.size());
   EXPECT_THAT(cells, Each(2));
 }
@@ -104,9 +111,12 @@ TEST(Forms, ForEachNeedsRandomAccessAndNoFeeder) {
   EXPECT_THAT(last_loop().why, HasSubstr("random access"));
 
   std::atomic<int> fed = 0;
-  parallel_for_each(numbers, [&](int number, tbb::feeder<int>& feeder) {
-    if (++fed; number > 3) feeder.add(0);
-  }, On::gpu);
+  parallel_for_each(
+      numbers,
+      [&](int number, tbb::feeder<int>& feeder) {
+        if (++fed; number > 3) feeder.add(0);
+      },
+      On::gpu);
   EXPECT_EQ(fed, 600);
 }
 
@@ -163,9 +173,12 @@ TEST(Forms, ANestedLoopRunsInTurn) {
     std::vector<int> squares(n);
     parallel_for(0, n, [&](int i) { squares[i] = i * i; });
     parallel_for_each(squares, [](int& square) { square *= 6; });
-    return tandem::parallel_reduce(Ints{0, n}, 0, [&](const Ints& part, int sum) {
-      return std::accumulate(squares.begin() + part.begin(), squares.begin() + part.end(), sum);
-    }, std::plus{});
+    return tandem::parallel_reduce(
+        Ints{0, n}, 0,
+        [&](const Ints& part, int sum) {
+          return std::accumulate(squares.begin() + part.begin(), squares.begin() + part.end(), sum);
+        },
+        std::plus{});
   });
   EXPECT_TRUE(ran_on_device());
   for (int n = 0; n < 50; ++n) EXPECT_EQ(results[n], (n - 1) * n * (2 * n - 1));

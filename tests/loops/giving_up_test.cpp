@@ -22,10 +22,13 @@ template <class Odd>
 void expect_a_tenth_to_give_up(const std::string& cause, const Odd& odd) {
   std::vector<int> before(200);
   std::vector<int> after(200);
-  parallel_for(0, 200, [&](int i) {
-    ++before[i];
-    after[i] += i % 10 == 3 ? odd(i) : 1;
-  }, On::gpu);
+  parallel_for(
+      0, 200,
+      [&](int i) {
+        ++before[i];
+        after[i] += i % 10 == 3 ? odd(i) : 1;
+      },
+      On::gpu);
   EXPECT_EQ(last_loop().cpu_items, 20U) << last_loop().why;
   EXPECT_THAT(last_loop().why, HasSubstr(cause));
   EXPECT_THAT(before, Each(1));
@@ -33,8 +36,8 @@ void expect_a_tenth_to_give_up(const std::string& cause, const Odd& odd) {
 }
 
 [[gnu::noinline]] int own_one() {
- thread_local volatile int one = 1;
- return one;
+  thread_local volatile int one = 1;
+  return one;
 }
 
 int first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
@@ -48,7 +51,8 @@ int first_of(int count, ...) {  // NOLINT(modernize-avoid-variadic-functions)
 TEST(GivingUp, WhatOnlyTheCpuCanDoRunsThere) {
   std::mutex mutex;
   expect_a_tenth_to_give_up("pthread_mutex_lock", [&](int) { return std::lock_guard{mutex}, 1; });
-  expect_a_tenth_to_give_up("snprintf", [](int i) { return std::snprintf(nullptr, 0, "%d", i % 10); });
+  expect_a_tenth_to_give_up("snprintf",
+                            [](int i) { return std::snprintf(nullptr, 0, "%d", i % 10); });
   expect_a_tenth_to_give_up("thread_local", [](int) { return own_one(); });
   expect_a_tenth_to_give_up("first_of", [](int) { return first_of(1, 1); });
   expect_a_tenth_to_give_up("assembly", [](int) {
@@ -76,7 +80,8 @@ TEST(GivingUp, AnExceptionReachesTheCallerAndItsLineIsNamed) {
   const auto body = [](int i) {
     if (i == 77) throw std::domain_error{"item " + std::to_string(i)};
   };
-  EXPECT_THAT([&] { parallel_for(0, 100, body, On::gpu); }, testing::ThrowsMessage<std::domain_error>("item 77"));
+  EXPECT_THAT([&] { parallel_for(0, 100, body, On::gpu); },
+              testing::ThrowsMessage<std::domain_error>("item 77"));
   EXPECT_EQ(last_loop().gpu_items, 99U);
   EXPECT_THAT(last_loop().why, HasSubstr("giving_up_test.cpp:" + std::to_string(line)));
 }
@@ -84,10 +89,13 @@ TEST(GivingUp, AnExceptionReachesTheCallerAndItsLineIsNamed) {
 TEST(GivingUp, ALaunchThatMostItemsSpoilLeavesNoTrace) {
   std::vector<int> counts(300);
   std::atomic<int> total = 0;
-  parallel_for(0, 300, [&](int i) {
-    ++counts[i], ++total;
-    if (i % 4 != 0) getppid();
-  }, On::gpu);
+  parallel_for(
+      0, 300,
+      [&](int i) {
+        ++counts[i], ++total;
+        if (i % 4 != 0) getppid();
+      },
+      On::gpu);
   EXPECT_EQ(last_loop().gpu_items, 0U);
   EXPECT_EQ(total, 300);
   // The mirror has forgotten the discarded stores too.
@@ -99,13 +107,16 @@ TEST(GivingUp, ALaunchThatMostItemsSpoilLeavesNoTrace) {
 TEST(GivingUp, AnItemThatHoldsASpinLockHangsNoOther) {
   std::atomic<bool> is_locked = false;
   int entries = 0;
-  parallel_for(0, 200, [&](int i) {
-    while (is_locked.exchange(true, std::memory_order_acquire)) {
-    }
-    ++entries;
-    if (i == 5) getppid();
-    is_locked.store(false, std::memory_order_release);
-  }, On::gpu);
+  parallel_for(
+      0, 200,
+      [&](int i) {
+        while (is_locked.exchange(true, std::memory_order_acquire)) {
+        }
+        ++entries;
+        if (i == 5) getppid();
+        is_locked.store(false, std::memory_order_release);
+      },
+      On::gpu);
   EXPECT_EQ(entries, 200);
 }
 
@@ -116,18 +127,22 @@ TEST(GivingUp, ALoopThatWaitsForAThreadEndsOnTheCpu) {
     while (!has_begun) std::this_thread::sleep_for(std::chrono::milliseconds{1});
     is_answered = true;
   }};
-  parallel_for(0, 1, [&](int) {
-    has_begun = true;
-    while (!is_answered) {
-    }
-  }, On::gpu);
+  parallel_for(
+      0, 1,
+      [&](int) {
+        has_begun = true;
+        while (!is_answered) {
+        }
+      },
+      On::gpu);
   EXPECT_THAT(last_loop().why, HasSubstr("waited"));
 }
 
 TEST(GivingUp, AMisalignedPointerWorksAsOnTheCpu) {
   std::vector<char> bytes(16);
   bytes[1] = 1;
-  expect_a_tenth_to_give_up("misaligned", [odd = reinterpret_cast<int*>(&bytes[1])](int) { return *odd; });
+  expect_a_tenth_to_give_up("misaligned",
+                            [odd = reinterpret_cast<int*>(&bytes[1])](int) { return *odd; });
 }
 
 TEST(GivingUpDeathTest, AWildPointerOrADivisionByZeroStopsTheCpu) {
@@ -139,7 +154,8 @@ TEST(GivingUpDeathTest, AWildPointerOrADivisionByZeroStopsTheCpu) {
   const void* const closed = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   EXPECT_EXIT(read(static_cast<const int*>(closed)), testing::KilledBySignal(SIGSEGV), "");
   EXPECT_EXIT(read(reinterpret_cast<const int*>(~0UL - 3)), testing::KilledBySignal(SIGSEGV), "");
-  EXPECT_EXIT(parallel_for(0, 100, [&](int i) { out[i] = 1000 / (i - 9); }, On::gpu),
+  EXPECT_EXIT(parallel_for(
+                  0, 100, [&](int i) { out[i] = 1000 / (i - 9); }, On::gpu),
               testing::KilledBySignal(SIGFPE), "");
 }
 

@@ -1,3 +1,4 @@
+#include "elsewhere.hpp"
 #include "on_device.hpp"
 
 #include <fcntl.h>
@@ -20,12 +21,15 @@ using testing::Each;
 
 TEST(ProgramHeap, EveryKindOfWriteIsSent) {
   std::vector<char> bytes(1 << 20, 'a');
-  const auto check = [&] { expect_same(1 << 12, [&](int i) { return std::string(&bytes[i << 8], 256); }); };
+  const auto check = [&] {
+    expect_same(1 << 12, [&](int i) { return std::string(&bytes[i << 8], 256); });
+  };
   check();
   *reinterpret_cast<volatile char*>(&bytes[70'000]) = 'v';
   check();
   const long word = 0x0123456789abcdef;
-  for (std::size_t at = 200'000; at < 200'000 + 64 * 1025; at += 1025) std::memcpy(&bytes[at], &word, sizeof word);
+  for (std::size_t at = 200'000; at < 200'000 + 64 * 1025; at += 1025)
+    std::memcpy(&bytes[at], &word, sizeof word);
   check();
   std::memmove(&bytes[200'003], &bytes[200'000], 70'000);
   check();
@@ -53,10 +57,13 @@ TEST(ProgramHeap, ScatteredStoresCostALineEach) {
 
 TEST(ProgramHeap, TemporariesAreReusedAndNeverSent) {
   std::vector<std::uintptr_t> addresses(400'000);
-  parallel_for(std::size_t{0}, addresses.size(), [&](std::size_t i) {
-    const std::vector<char> scratch(100 + i % 10);
-    addresses[i] = reinterpret_cast<std::uintptr_t>(scratch.data());
-  }, On::gpu);
+  parallel_for(
+      std::size_t{0}, addresses.size(),
+      [&](std::size_t i) {
+        const std::vector<char> scratch(100 + i % 10);
+        addresses[i] = reinterpret_cast<std::uintptr_t>(scratch.data());
+      },
+      On::gpu);
   EXPECT_TRUE(ran_on_device());
   EXPECT_LT(std::set(addresses.begin(), addresses.end()).size(), addresses.size() / 2);
 }
@@ -68,10 +75,13 @@ TEST(ProgramHeap, BlocksPassBetweenTheSidesAndOtherLibraries) {
   std::vector<char*> texts(3000);
   std::vector<Aligned*> objects(3000);
   for (int i = 0; i < 3000; ++i) texts[i] = std::strcpy(static_cast<char*>(std::malloc(4)), "cpu");
-  parallel_for(0, 3000, [&](int i) {
-    texts[i] = std::strcat(static_cast<char*>(std::realloc(texts[i], 8 + i)), " gpu");
-    objects[i] = new Aligned{i};
-  }, On::gpu);
+  parallel_for(
+      0, 3000,
+      [&](int i) {
+        texts[i] = std::strcat(static_cast<char*>(std::realloc(texts[i], 8 + i)), " gpu");
+        objects[i] = new Aligned{i};
+      },
+      On::gpu);
   EXPECT_TRUE(ran_on_device());
   for (int i = 0; i < 3000; ++i) {
     ASSERT_GE(malloc_usable_size(texts[i]), 8U + i);
@@ -94,6 +104,15 @@ TEST(ProgramHeap, ItemsReadAndFreeWhatALibraryAllocated) {
   });
   EXPECT_TRUE(ran_on_device());
   for (int i = 0; i < 2000; ++i) ASSERT_EQ(lengths[i], i + 1U);
+}
+
+TEST(ProgramHeap, ASharedLibrarysLoopsShareIt) {
+  std::vector<std::vector<int>> rows(500, {1});
+  append_in_shared_library(rows, 2);
+  EXPECT_TRUE(ran_on_device());
+  parallel_for_each(rows, [](std::vector<int>& row) { row.push_back(3); }, On::gpu);
+  EXPECT_TRUE(ran_on_device());
+  EXPECT_THAT(rows, Each(testing::ElementsAre(1, 2, 3)));
 }
 
 TEST(ProgramHeap, AMappingThatWasReplacedIsReadAfresh) {

@@ -18,7 +18,9 @@ const char* const colours[] = {"red", "green", "blue"};
 
 TEST(Language, GlobalsTablesAndLiterals) {
   for (tuning = 1; tuning < 4; ++tuning) {
-    expect_same(64, [](int i) { return std::pair{primes[i % 6] * tuning + colours[i % 3][2], colours[i % 3]}; });
+    expect_same(64, [](int i) {
+      return std::pair{primes[i % 6] * tuning + colours[i % 3][2], colours[i % 3]};
+    });
   }
   parallel_for(0, 64, [](int i) { written[i] = i + 1; }, On::gpu);
   EXPECT_TRUE(ran_on_device());
@@ -80,11 +82,19 @@ TEST(Language, StdFunctionsAreCalledCopiedAndMade) {
   });
 }
 
-struct Top { virtual ~Top() = default; };
-struct Left : virtual Top { int left = 1; };
-struct Right : virtual Top { int right = 2; };
+struct Top {
+  virtual ~Top() = default;
+};
+struct Left : virtual Top {
+  int left = 1;
+};
+struct Right : virtual Top {
+  int right = 2;
+};
 struct Diamond : Left, Right {};
-struct Apart { virtual ~Apart() = default; };
+struct Apart {
+  virtual ~Apart() = default;
+};
 struct Open : Diamond, Apart {};
 struct Closed : Left, private Apart {};
 struct First : Apart {};
@@ -98,15 +108,22 @@ TEST(Language, DynamicCastDownAcrossAndInVain) {
   Closed closed;
   Doubled doubled;
   const std::vector<Top*> tops{&left, &diamond, &open, &closed, &doubled};
-  const std::vector<Apart*> aparts{&open, static_cast<First*>(&doubled), static_cast<Second*>(&doubled)};
+  const std::vector<Apart*> aparts{&open, static_cast<First*>(&doubled),
+                                   static_cast<Second*>(&doubled)};
   expect_same(15, [&](int i) {
     Top* const top = tops[i % 5];
     Apart* const apart = aparts[i % 3];
-    return std::array<void*, 11>{
-        dynamic_cast<Left*>(top), dynamic_cast<Right*>(top), dynamic_cast<Diamond*>(top),
-        dynamic_cast<Apart*>(top), dynamic_cast<First*>(top), dynamic_cast<void*>(top),
-        dynamic_cast<First*>(apart), dynamic_cast<Second*>(apart), dynamic_cast<Doubled*>(apart),
-        dynamic_cast<Top*>(apart), typeid(*top) == typeid(Open) ? top : nullptr};
+    return std::array<void*, 11>{dynamic_cast<Left*>(top),
+                                 dynamic_cast<Right*>(top),
+                                 dynamic_cast<Diamond*>(top),
+                                 dynamic_cast<Apart*>(top),
+                                 dynamic_cast<First*>(top),
+                                 dynamic_cast<void*>(top),
+                                 dynamic_cast<First*>(apart),
+                                 dynamic_cast<Second*>(apart),
+                                 dynamic_cast<Doubled*>(apart),
+                                 dynamic_cast<Top*>(apart),
+                                 typeid(*top) == typeid(Open) ? top : nullptr};
   });
 }
 
@@ -115,7 +132,8 @@ double odd_walk(int depth, const int* above, float weight);
 long even_walk(int depth, const int* above) {
   const std::array<int, 3> own{depth, *above, depth * *above % 11};
   if (depth <= 0) return own[2] + *above;
-  return long(odd_walk(depth - 1, &own[depth % 3], 0.5F)) + even_walk(depth - 3, &own[2]) * own[1] % 1009;
+  return long(odd_walk(depth - 1, &own[depth % 3], 0.5F)) +
+         even_walk(depth - 3, &own[2]) * own[1] % 1009;
 }
 
 double odd_walk(int depth, const int* above, float weight) {
@@ -134,7 +152,9 @@ struct Large {
   std::array<long, 40> words;
 };
 
-[[gnu::noinline]] long spoil(Large copy, int i) { return copy.words[i % 40] = -copy.words[(i + 1) % 40]; }
+[[gnu::noinline]] long spoil(Large copy, int i) {
+  return copy.words[i % 40] = -copy.words[(i + 1) % 40];
+}
 
 TEST(Language, ValuesVariantsAndStacksOfAnySize) {
   Large large{};
@@ -155,14 +175,18 @@ TEST(Language, WideIntegersAndPackedMembers) {
     unsigned bits : 11;
   };
   std::vector<Packed> all(100);
-  parallel_for(0, 100, [&](int i) {
-    __extension__ const auto product = static_cast<unsigned __int128>(~0UL - i) * (~0UL / 3);
-    all[i] = {char(i), long(product / (i + 7) >> 20), unsigned(i * 19)};
-  }, On::gpu);
+  parallel_for(
+      0, 100,
+      [&](int i) {
+        __extension__ const auto product = static_cast<unsigned __int128>(~0UL - i) * (~0UL / 3);
+        all[i] = {char(i), long(product / (i + 7) >> 20), unsigned(i * 19)};
+      },
+      On::gpu);
   EXPECT_TRUE(ran_on_device());
   for (int i = 0; i < 100; ++i) {
     __extension__ const auto product = static_cast<unsigned __int128>(~0UL - i) * (~0UL / 3);
-    EXPECT_TRUE(all[i].tag == i && all[i].wide == long(product / (i + 7) >> 20) && all[i].bits == i * 19U);
+    EXPECT_TRUE(all[i].tag == i && all[i].wide == long(product / (i + 7) >> 20) &&
+                all[i].bits == i * 19U);
   }
 }
 

@@ -11,14 +11,16 @@ namespace {
 template <class Matrix>
 Matrix filled(int seed, int size) {
   return Matrix::NullaryExpr(size, size, [&](Eigen::Index row, Eigen::Index column) {
-    return typename Matrix::Scalar(scramble(seed, row * size + column) % 19) + (row == column ? 99 : 0);
+    return typename Matrix::Scalar(scramble(seed, row * size + column) % 19) +
+           (row == column ? 99 : 0);
   });
 }
 
 TEST(Libraries, EigenWithItsVectorCode) {
   expect_same(50, [](int i) {
     const auto a = filled<Eigen::Matrix4f>(i, 4);
-    return std::tuple{Eigen::Matrix4f{a * a.inverse().cwiseMax(0.001F)}, a.minCoeff(), a.cast<int>().sum()};
+    return std::tuple{Eigen::Matrix4f{a * a.inverse().cwiseMax(0.001F)}, a.minCoeff(),
+                      a.cast<int>().sum()};
   });
   const auto solve = [](int i) {
     const auto a = filled<Eigen::MatrixXd>(i, 3 + i % 6);
@@ -28,7 +30,8 @@ TEST(Libraries, EigenWithItsVectorCode) {
   expect_same(50, solve);
   expect_same(50, [](int i) {
     const auto a = filled<Eigen::Matrix3d>(i, 3);
-    return Eigen::Vector3d{Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>{a + a.transpose()}.eigenvalues()};
+    return Eigen::Vector3d{
+        Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>{a + a.transpose()}.eigenvalues()};
   });
 }
 
@@ -51,11 +54,13 @@ TEST(Libraries, AbseilsFlatMapsAreReadAndBuilt) {
 }
 
 TEST(Libraries, JsonIsReadAndBuilt) {
-  const auto orders = nlohmann::json::parse(R"([{"id": "a", "lines": [{"n": 2, "price": 1.5}, {"n": 1, "price": 4}]},
+  const auto orders = nlohmann::json::parse(
+      R"([{"id": "a", "lines": [{"n": 2, "price": 1.5}, {"n": 1, "price": 4}]},
                                                 {"id": "a rather longer name than fits", "lines": []}])");
   expect_same(20, [&](int i) {
     double total = 0;
-    for (const nlohmann::json& line : orders[i % 2].at("lines")) total += line["n"].get<int>() * line["price"].get<double>();
+    for (const nlohmann::json& line : orders[i % 2].at("lines"))
+      total += line["n"].get<int>() * line["price"].get<double>();
     return nlohmann::json{{"order", orders[i % 2]}, {"total", total + i}};
   });
 }

@@ -18,7 +18,8 @@ void expect_close(int count, double epsilons, const F& f) {
     const auto expected = f(i);
     for (std::size_t k = 0; k < expected.size(); ++k) {
       const auto size = std::abs(expected[k]);
-      ASSERT_LE(std::abs((*results[i])[k] - expected[k]), epsilons * std::numeric_limits<decltype(size)>::epsilon() * size)
+      ASSERT_LE(std::abs((*results[i])[k] - expected[k]),
+                epsilons * std::numeric_limits<decltype(size)>::epsilon() * size)
           << "item " << i << ", value " << k;
     }
   }
@@ -32,10 +33,22 @@ TEST(Numbers, ExactOperationsAgreeToTheBit) {
     const double y = fraction(i, 1);
     int exponent = 0;
     double whole = 0;
-    return std::array<double, 16>{
-        x * y + x, x / y, std::sqrt(y), std::fma(x, y, x), std::floor(x), std::round(x), std::fmod(x, y),
-        std::remainder(x, y), std::frexp(x, &exponent), double(exponent), std::modf(x, &whole), whole,
-        std::ldexp(x, i % 9), std::nextafter(x, y), double(std::lround(x)), float(x) * float(y) - float(x) / 3};
+    return std::array<double, 16>{x * y + x,
+                                  x / y,
+                                  std::sqrt(y),
+                                  std::fma(x, y, x),
+                                  std::floor(x),
+                                  std::round(x),
+                                  std::fmod(x, y),
+                                  std::remainder(x, y),
+                                  std::frexp(x, &exponent),
+                                  double(exponent),
+                                  std::modf(x, &whole),
+                                  whole,
+                                  std::ldexp(x, i % 9),
+                                  std::nextafter(x, y),
+                                  double(std::lround(x)),
+                                  float(x) * float(y) - float(x) / 3};
   });
 }
 
@@ -43,15 +56,18 @@ template <class Real>
 void check_functions() {
   expect_close(300, 16, [](int i) {
     const auto x = Real(fraction(i));
-    return std::array{std::exp(x), std::log(x), std::sin(x), std::cos(x), std::tan(x), std::pow(x, 1 + x),
-                      std::atan2(x, 1 - x), std::asin(x), std::tanh(x), std::cbrt(x), std::erf(x),
-                      std::tgamma(x), std::log1p(x), std::expm1(x), std::hypot(x, 2 * x), std::log2(x)};
+    return std::array{std::exp(x),   std::log(x),        std::sin(x),          std::cos(x),
+                      std::tan(x),   std::pow(x, 1 + x), std::atan2(x, 1 - x), std::asin(x),
+                      std::tanh(x),  std::cbrt(x),       std::erf(x),          std::tgamma(x),
+                      std::log1p(x), std::expm1(x),      std::hypot(x, 2 * x), std::log2(x)};
   });
   expect_close(300, 32, [](int i) {
     const std::complex z{Real(4 * fraction(i) - 2), Real(4 * fraction(i, 1) - 2)};
     const std::complex w{Real(fraction(i, 2)), Real(-fraction(i, 3))};
-    return std::array{z * w, z / w, std::exp(z), std::log(z), std::sqrt(z), std::sin(z), std::cos(z),
-                      std::tan(z), std::sinh(z), std::tanh(z), std::pow(z, w), std::polar(std::abs(z), std::arg(w))};
+    return std::array{z * w,        z / w,          std::exp(z),
+                      std::log(z),  std::sqrt(z),   std::sin(z),
+                      std::cos(z),  std::tan(z),    std::sinh(z),
+                      std::tanh(z), std::pow(z, w), std::polar(std::abs(z), std::arg(w))};
   });
 }
 
@@ -65,14 +81,24 @@ TEST(Numbers, LongDoubleAgreesToTheBit) {
   for (int i = 0; i <= 2000; ++i) {
     const long double wide = fraction(i) + fraction(i, 1) * 0x1p-28L + fraction(i, 2) * 0x1p-56L;
     // Some are equal or opposite but for their last bits, and some differ beyond all of them.
-    values[i] = i % 50 == 0 ? 0 : std::ldexp(i % 3 == 0 ? -wide : wide, int(scramble(i, 3) % 140) - 90);
+    values[i] =
+        i % 50 == 0 ? 0 : std::ldexp(i % 3 == 0 ? -wide : wide, int(scramble(i, 3) % 140) - 90);
     if (i % 7 == 1) values[i] = std::nextafter(-values[i - 1], 1.0L) + 0x1p-90L;
   }
   expect_same(2000, [&](int i) {
     const long double x = values[i];
     const long double y = values[i + 1];
-    return std::tuple{x + y, x - y, x * y, y != 0 ? x / y : 0, x < y, x == -y, double(x), float(y), long(x),
-                      static_cast<long double>(-1L - scramble(i) * 0x7654321L), std::fabs(x) + fraction(i)};
+    return std::tuple{x + y,
+                      x - y,
+                      x * y,
+                      y != 0 ? x / y : 0,
+                      x < y,
+                      x == -y,
+                      double(x),
+                      float(y),
+                      long(x),
+                      static_cast<long double>(-1L - scramble(i) * 0x7654321L),
+                      std::fabs(x) + fraction(i)};
   });
 }
 
@@ -83,14 +109,18 @@ TEST(Numbers, RandomEnginesAndDistributions) {
     std::minstd_rand simple(i + 1);
     std::array<int, 9> order{1, 2, 3, 4, 5, 6, 7, 8, 9};
     std::shuffle(order.begin(), order.end(), wide);
-    return std::tuple{std::uniform_real_distribution<double>{}(narrow), std::uniform_real_distribution<float>{}(wide),
-                      std::uniform_real_distribution<double>{-1, 1}(simple), std::uniform_int_distribution{0, i}(narrow),
-                      std::bernoulli_distribution{0.3}(simple), order};
+    return std::tuple{std::uniform_real_distribution<double>{}(narrow),
+                      std::uniform_real_distribution<float>{}(wide),
+                      std::uniform_real_distribution<double>{-1, 1}(simple),
+                      std::uniform_int_distribution{0, i}(narrow),
+                      std::bernoulli_distribution{0.3}(simple),
+                      order};
   });
   expect_close(100, 1e4, [](int i) {
     std::mt19937 engine(i);
-    return std::array{std::normal_distribution{9.0}(engine), std::exponential_distribution{}(engine),
-                      std::gamma_distribution{2.5}(engine), double(std::poisson_distribution{4.0}(engine))};
+    return std::array{std::normal_distribution{9.0}(engine),
+                      std::exponential_distribution{}(engine), std::gamma_distribution{2.5}(engine),
+                      double(std::poisson_distribution{4.0}(engine))};
   });
 }
 

@@ -21,7 +21,17 @@ quietly "$work/prefix/bin/tandem" --version
 write_documented_project
 consume mine -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_HIP_ARCHITECTURES=gfx1030
 echo "$backend: the README's program runs from an installation"
+[[ $backend != hip ]] || exit 0
+
+write_loop_project
+consume_loop -DCMAKE_PREFIX_PATH="$work/prefix"
+echo "$backend: a loop is lifted from an installation"
 [[ $backend == host ]] || exit 0
+
+if CXX=g++ cmake -S "$work/loop" -B "$work/refused" -DCMAKE_PREFIX_PATH="$work/prefix" \
+  >"$work/log" 2>&1 || ! grep -q 'needs clang' "$work/log"; then
+  fail "tandem_offload does not say that it needs clang"
+fi
 
 tests/build/manual/extract.sh "$work/manual" docs/*.md
 cp tests/build/package/programs/CMakeLists.txt "$work/manual"

@@ -19,6 +19,21 @@ write_documented_project() {
   tests/build/manual/block.sh README.md 'int main(' >"$work/mine/main.cpp"
 }
 
+# Writes $work/loop: the project and the program of docs/loops.md.
+write_loop_project() {
+  mkdir "$work/loop"
+  tests/build/manual/block.sh docs/loops.md 'project(mine' >"$work/loop/CMakeLists.txt"
+  tests/build/manual/block.sh docs/loops.md 'int main(' >"$work/loop/main.cpp"
+}
+
+# consume_loop CMAKE_OPTION... Its loop must run on a host device.
+consume_loop() {
+  CXX=clang++-22 consume loop "$@"
+  quietly env TANDEM_DEVICE=host:discrete TANDEM_ON=gpu TANDEM_EXPLAIN=1 "$work/loop/bin/mine"
+  grep -q 'main.cpp:[0-9]*: [1-9][0-9]* items on the GPU, 0 on' "$work/log" ||
+    fail "the loop did not run on the device: $(cat "$work/log")"
+}
+
 # consume PROJECT CMAKE_OPTION... builds $work/PROJECT, and runs each program in $work/PROJECT/bin.
 consume() {
   local project=$work/$1 program

@@ -12,14 +12,16 @@ struct World {
   World() {
     for (std::size_t i = 0; i < table.size(); ++i) table[i] = Word{scramble(i)} << i % 37;
     for (int i = 0; i < world_items; ++i) {
-      places.push_back({&in_heap[i * span_bytes], &on_stack[i * span_bytes], kept[i], table, total});
+      places.push_back(
+          {&in_heap[i * span_bytes], &on_stack[i * span_bytes], kept[i], table, total});
     }
   }
 
   auto contents() const {
     std::vector<std::vector<Byte>> blocks;
     for (const std::unique_ptr<Kept>& list : kept) {
-      for (const Kept* node = list.get(); node != nullptr; node = node->next.get()) blocks.push_back(node->bytes);
+      for (const Kept* node = list.get(); node != nullptr; node = node->next.get())
+        blocks.push_back(node->bytes);
       blocks.emplace_back();
     }
     return std::tuple{results, in_heap, on_stack, blocks, table, total.load()};
@@ -49,7 +51,8 @@ TEST(Differential, LiftedAndPlainProgramsLeaveTheSameMemory) {
       items += side == On::gpu ? world_items : 0;
     }
   }
-  std::printf("%zu programs: %zu of %zu items ran on the device\n", programs().size(), gpu_items, items);
+  std::printf("%zu programs: %zu of %zu items ran on the device\n", programs().size(), gpu_items,
+              items);
   EXPECT_GT(gpu_items, items * 3 / 4);
 }
 

@@ -47,10 +47,13 @@ std::span<const Program> programs();
 
 template <Word (*start)(Place&, Byte*, Word, Word)>
 void run_program(std::span<Place> places, std::span<Word> results, On side) {
-  parallel_for(std::size_t{0}, places.size(), [&](std::size_t i) {
-    Place place = places[i];
-    results[i] = start(place, place.in_heap, i * 0x9e3779b97f4a7c15, results[i]);
-  }, side);
+  parallel_for(
+      std::size_t{0}, places.size(),
+      [&](std::size_t i) {
+        Place place = places[i];
+        results[i] = start(place, place.in_heap, i * 0x9e3779b97f4a7c15, results[i]);
+      },
+      side);
 }
 
 template <class T>
