@@ -2,18 +2,18 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TANDEM_EMBED(name, path)                                                       \
   __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n.incbin \"" path "\"\n" #name \
           "_end:\n.popsection");                                                       \
   extern "C" [[gnu::visibility("hidden")]] const char name[], name##_end[]
+// NOLINTEND(bugprone-macro-parentheses)
 
-// NOLINTBEGIN(bugprone-dynamic-static-initializers)
 TANDEM_EMBED(tandem_library, TANDEM_LIBRARY_BITCODE);
 TANDEM_EMBED(tandem_support, TANDEM_SUPPORT_BITCODE);
 #if defined(TANDEM_LIBDEVICE_BITCODE)
 TANDEM_EMBED(tandem_libdevice, TANDEM_LIBDEVICE_BITCODE);
 #endif
-// NOLINTEND(bugprone-dynamic-static-initializers)
 
 namespace tandem::compiler {
 namespace {

@@ -12,13 +12,17 @@
 namespace tandem::compiler {
 namespace {
 
-Instruction* nearest_giving_up(BasicBlock& from) {
+/// The furthest is the likeliest cause, since the nearer ones are checks along the way.
+Instruction* furthest_giving_up(BasicBlock& from) {
+  Instruction* furthest = nullptr;
   for (BasicBlock* block : breadth_first(&from)) {
     for (Instruction& instruction : *block) {
-      if (!cause_of(instruction).empty()) return &instruction;
+      const StringRef cause = cause_of(instruction);
+      if (!cause.empty() && (furthest == nullptr || !cause.ends_with(never_returns)))
+        furthest = &instruction;
     }
   }
-  return nullptr;
+  return furthest;
 }
 
 }  // namespace
@@ -41,7 +45,7 @@ void cut_dead_ends(Function& function) {
     const auto returns = [&](BasicBlock* other) { return returning.contains(other); };
     if (returns(&block) || !(block.isEntryBlock() || any_of(predecessors(&block), returns)))
       continue;
-    if (const Instruction* const end = nearest_giving_up(block)) {
+    if (const Instruction* const end = furthest_giving_up(block)) {
       cuts.push_back({&block, cause_of(*end).str(), end->getDebugLoc()});
     }
   }

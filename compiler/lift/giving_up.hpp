@@ -4,6 +4,9 @@
 
 namespace tandem::compiler {
 
+/// Ends the cause of such a call as a failed assertion's.
+inline constexpr StringLiteral never_returns = ", which does not return";
+
 /// Replaces `at`, and the rest of its block, by a call that leaves the unit to the CPU. `cause`
 /// completes "an item ...".
 void give_up(Instruction& at, const Twine& cause);

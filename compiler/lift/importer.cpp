@@ -146,10 +146,10 @@ void Importer::check(Instruction& instruction, const Function& source) const {
   }
   const std::string calls = "calls " + readable_name(name);
   if (callee == nullptr || isa<GlobalIFunc>(call->getCalledOperand()) ||
-      callee->getFunctionType() != call->getFunctionType() || reads_variable_arguments(*callee) ||
-      callee->doesNotReturn()) {
+      callee->getFunctionType() != call->getFunctionType() || reads_variable_arguments(*callee)) {
     return give_up(*call, calls);
   }
+  if (callee->doesNotReturn()) return give_up(*call, calls + never_returns);
   const bool is_support = source.getParent() == &library_ && name.starts_with("tandem_");
   if (definition_of(*callee) == nullptr && !is_support && !may_stay_declared(*callee)) {
     return give_up(*call, calls + ", which has no source in the link");

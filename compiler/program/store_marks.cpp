@@ -27,6 +27,10 @@ class MarkedStore {
   /// `bytes` is null if there are many, or the number is not known.
   void run(Use& target, const ConstantInt* bytes, Align alignment) {
     Value* const pointer = target.get();
+    // A store that is not aligned as it claims could reach a second line, so it is left alone.
+    if (bytes != nullptr && bytes->getZExtValue() <= alignment.value()) {
+      outside_ |= alignment.value() - 1;
+    }
     second_ = layout_field(offsetof(layout::HeapLayout, second));
     Value* const offset = redirect(target);
     // Or memmove would not see that the two overlap.
@@ -58,7 +62,7 @@ class MarkedStore {
   }
 
   Value* is_in_heap(Value* offset) {
-    return builder_.CreateIsNull(builder_.CreateLShr(offset, Log2_64(layout::heap_capacity)));
+    return builder_.CreateIsNull(builder_.CreateAnd(offset, outside_));
   }
   Value* in_second(Value* offset) {
     return builder_.CreateIntToPtr(builder_.CreateAdd(second_, offset), builder_.getPtrTy());
@@ -94,6 +98,7 @@ class MarkedStore {
   Instruction& store_;
   IRBuilder<> builder_;
   Value* second_ = nullptr;
+  std::uint64_t outside_ = ~(layout::heap_capacity - 1);  ///< No offset in the heap has these bits.
 };
 
 void mark_store(Instruction& store) {
@@ -111,7 +116,6 @@ void mark_store(Instruction& store) {
     bytes = dyn_cast<ConstantInt>(block.getLength());
     if (bytes != nullptr && (bytes->isZero() || bytes->getZExtValue() > layout::marked_line_bytes))
       bytes = nullptr;
-    alignment = block.getDestAlign().valueOrOne();
   }
   if (target != nullptr && may_be_in_heap(target->get()))
     MarkedStore{store}.run(*target, bytes, alignment);

@@ -18,6 +18,16 @@ std::uint64_t& free_list(const Item& item, unsigned block_class) {
   return tandem_launch.free_lists[std::uint64_t{block_class} * tandem_launch.lanes + item.lane];
 }
 
+/// 0 if no block of the mirror can begin there.
+std::uint64_t locate_block(std::uint64_t block) {
+  const std::uint64_t raw = block % quad_bytes == 0 ? tandem_locate(block, quad_bytes) : 0;
+  return is_on_a_stack(raw) ? 0 : raw;
+}
+
+std::uint32_t block_state(std::uint64_t raw) {
+  return raw != 0 ? load_shared(tandem_launch.state_of(raw)) : 0;
+}
+
 /// A free block's first word is the address of the next.
 std::uint64_t& next_of(std::uint64_t raw) { return *reinterpret_cast<std::uint64_t*>(raw); }
 
@@ -37,8 +47,10 @@ std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes, std::uint64_
   if ((item.free_classes & class_bit) != 0) {
     std::uint64_t& head = free_list(item, block_class);
     const std::uint64_t block = head;
-    const std::uint64_t raw = tandem_locate(block, quad_bytes);
-    if (raw == 0) {  // An item has written to a block that it had freed.
+    const std::uint64_t raw = locate_block(block);
+    const std::uint32_t expected = state::freed | (block_class + 1) << state::class_shift;
+    // Otherwise an item has written to a block that it had freed.
+    if ((block_state(raw) & (state::freed | state::born)) != expected) {
       item.free_classes &= ~class_bit;
       item.reason = Reason::bad_access;
     } else {
@@ -67,13 +79,8 @@ std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes, std::uint64_
 }
 
 void tandem_item_free(Item& item, std::uint64_t block) {
-  const std::uint64_t raw = tandem_locate(block, quad_bytes);
-  if (raw != 0 && is_on_a_stack(raw)) {
-    item.reason = Reason::bad_access;
-    return;
-  }
-  const std::uint32_t was =
-      raw != 0 && block % quad_bytes == 0 ? load_shared(tandem_launch.state_of(raw)) : 0;
+  const std::uint64_t raw = locate_block(block);
+  const std::uint32_t was = block_state(raw);
   item.has_changed_memory = 1;
   if ((was & state::born) == 0) {
     const std::uint32_t index = take_place(tandem_launch.outcome->frees);
@@ -94,9 +101,8 @@ void tandem_item_free(Item& item, std::uint64_t block) {
 
 /// No less than a block's size, and no more than can be read there. 0 if that is not known.
 std::uint64_t tandem_block_bytes(std::uint64_t block) {
-  const std::uint64_t raw = tandem_locate(block, quad_bytes);
-  if (raw == 0 || is_on_a_stack(raw)) return 0;
-  const std::uint32_t born = load_shared(tandem_launch.state_of(raw)) & state::born;
+  const std::uint64_t raw = locate_block(block);
+  const std::uint32_t born = block_state(raw) & state::born;
   if (born != 0) return class_bytes((born >> state::class_shift) - 1);
   const std::uint64_t end = tandem_launch.main.first + tandem_launch.main.bytes + widest_access;
   return raw - tandem_launch.mirror < heap_capacity ? end - block : 0;

@@ -4,6 +4,7 @@
 #include "optimise.hpp"
 #include "targets/targets.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Linker/Linker.h>
@@ -75,6 +76,20 @@ void narrow_atomics(Module& module) {
   }
 }
 
+/// Unless it is told otherwise, libdevice estimates the roots and quotients of `float`s.
+void ask_for_precision(Module& module) {
+  for (Function* function : bodies_of(module)) {
+    for_each_in<CallInst>(*function, [](CallInst& call) {
+      StringRef question;
+      if (callee_name(call) == "__nvvm_reflect" &&
+          getConstantStringInfo(call.getArgOperand(0)->stripPointerCasts(), question) &&
+          question.starts_with("__CUDA_PREC_")) {
+        replace(call, ConstantInt::get(call.getType(), 1));
+      }
+    });
+  }
+}
+
 void link_math(Module& module, std::unique_ptr<Module> libdevice) {
   for (Function& function : make_early_inc_range(module)) {
     if (!function.isDeclaration() || !is_math_function(function)) continue;
@@ -90,6 +105,7 @@ void link_math(Module& module, std::unique_ptr<Module> libdevice) {
   libdevice->setTargetTriple(module.getTargetTriple());
   libdevice->setDataLayout(module.getDataLayout());
   Linker::linkModules(module, std::move(libdevice), Linker::LinkOnlyNeeded);
+  ask_for_precision(module);
   for (Function* function : bodies_of(module)) {
     if (function->getName() != layout::kernel_name)
       function->setLinkage(GlobalValue::InternalLinkage);

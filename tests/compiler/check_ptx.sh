@@ -2,7 +2,8 @@
 # Has NVIDIA's assembler take the code of each loop that a project's links kept:
 # check_ptx.sh PTXAS FOLDER
 set -euo pipefail
-compgen -G "$2/*.ptx" >/dev/null
+# A test takes the root of a float, which must be the exact one.
+grep -q 'sqrt\.rn\.f32' "$2"/*.ptx
 for code in "$2"/*.ptx; do
   if ! grep -q '\.entry tandem_loop' "$code" || grep '\.extern \.func' "$code"; then
     echo "$code has no kernel, or calls what it does not define" >&2

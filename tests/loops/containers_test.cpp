@@ -149,8 +149,8 @@ TEST(Containers, SharedPointersAreCountedAndEnd) {
   parallel_for(
       0, 1000,
       [&](int i) {
-        const std::shared_ptr<std::string> copy = common;
-        held[i] = i % 2 == 0 ? copy : std::make_shared<std::string>(*watched[i].lock() + *copy);
+        const std::shared_ptr<const std::string> copy = common;
+        held[i] = i % 2 == 0 ? common : std::make_shared<std::string>(*watched[i].lock() + *copy);
       },
       On::gpu);
   EXPECT_TRUE(ran_on_device());

@@ -145,6 +145,24 @@ TEST(GivingUp, AMisalignedPointerWorksAsOnTheCpu) {
                             [odd = reinterpret_cast<int*>(&bytes[1])](int) { return *odd; });
 }
 
+TEST(GivingUp, AWriteToAFreedBlockCannotFaultTheDevice) {
+  parallel_for(
+      0, 1,
+      [](int) {
+        if (!tandem_is_lifted()) return;  // The CPU's allocator has its own ways to fail.
+        long local = 0;
+        auto** volatile const block = new long*;
+        delete block;
+        *block = &local;  // NOLINT(clang-analyzer-cplusplus.NewDelete)
+        long* volatile first = new long;
+        long* volatile second = new long;
+        delete first;
+        delete second;
+      },
+      On::gpu);
+  EXPECT_THAT(last_loop().why, HasSubstr("pointer"));
+}
+
 TEST(GivingUpDeathTest, AWildPointerOrADivisionByZeroStopsTheCpu) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   std::vector<int> out(100);

@@ -31,6 +31,13 @@ TEST(ProgramHeap, EveryKindOfWriteIsSent) {
   for (std::size_t at = 200'000; at < 200'000 + 64 * 1025; at += 1025)
     std::memcpy(&bytes[at], &word, sizeof word);
   check();
+  *reinterpret_cast<long*>(
+      &bytes[300'000 - reinterpret_cast<std::uintptr_t>(&bytes[300'000]) % 256 - 3]) = word;
+  check();
+  char* const page = &bytes[400'000 - reinterpret_cast<std::uintptr_t>(&bytes[400'000]) % 4096];
+  EXPECT_EQ(madvise(page, 8192, MADV_DONTNEED), 0);
+  EXPECT_EQ(std::count(page - 1, page + 8193, 0), 8192);
+  check();
   std::memmove(&bytes[200'003], &bytes[200'000], 70'000);
   check();
   std::snprintf(&bytes[500'000], 99, "by libc, %d", 1);

@@ -1,6 +1,7 @@
 #include "on_device.hpp"
 
 #include <array>
+#include <cfenv>
 #include <cmath>
 #include <complex>
 #include <random>
@@ -33,7 +34,8 @@ TEST(Numbers, ExactOperationsAgreeToTheBit) {
     const double y = fraction(i, 1);
     int exponent = 0;
     double whole = 0;
-    return std::array<double, 16>{x * y + x,
+    return std::array<double, 17>{std::sqrt(float(y)),
+                                  x * y + x,
                                   x / y,
                                   std::sqrt(y),
                                   std::fma(x, y, x),
@@ -100,6 +102,13 @@ TEST(Numbers, LongDoubleAgreesToTheBit) {
                       static_cast<long double>(-1L - scramble(i) * 0x7654321L),
                       std::fabs(x) + fraction(i)};
   });
+}
+
+TEST(Numbers, AnotherRoundingModeKeepsTheLoopOnTheCpu) {
+  std::fesetround(FE_UPWARD);
+  parallel_for(0, 10, [](int) {}, On::gpu);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(last_loop().cpu_items, 10U);
 }
 
 TEST(Numbers, RandomEnginesAndDistributions) {

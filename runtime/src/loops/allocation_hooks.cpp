@@ -7,9 +7,13 @@
 #include <tandem/detail/platform/uncaptured.hpp>
 
 #include "loops/program_heap.hpp"
+#include "platform/pages.hpp"
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -119,6 +123,16 @@ void* tandem_try_to_allocate(std::size_t count, std::size_t size, std::size_t al
 [[gnu::weak]] std::size_t malloc_usable_size(void* block) noexcept {
   if (heap::holds(block)) return heap::usable_bytes(block);
   return hidden_definition<std::size_t(void*)>("malloc_usable_size")(block);
+}
+
+/// An arena may clear its block this way, which on shared pages would do nothing.
+[[gnu::weak]] int madvise(void* pages, std::size_t bytes, int advice) noexcept {
+  const bool is_ours = heap::holds(pages) && (advice == MADV_DONTNEED || advice == MADV_FREE);
+  const auto status = int(syscall(SYS_madvise, pages, bytes, is_ours ? MADV_DONTNEED : advice));
+  if (is_ours && status == 0) {
+    heap::clear_pages(pages, tandem::detail::round_up(bytes, tandem::detail::page_bytes()));
+  }
+  return status;
 }
 
 }  // extern "C"

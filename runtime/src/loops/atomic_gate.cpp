@@ -25,17 +25,17 @@ struct alignas(64) GateSlot {
 };
 
 constexpr std::uint32_t most_gate_slots = 1 << 16;
-constinit GateSlot gate_slots[most_gate_slots];
+constinit GateSlot gate_slots[most_gate_slots]{};
 constinit std::uint32_t gate_slots_used = 0;
 constinit thread_local GateSlot* own_gate_slot = nullptr;
-constinit pthread_key_t gate_slot_key;
+constinit pthread_key_t gate_slot_key{};
 constinit bool is_gate_armed = false;
 
 // A set of the words that were written, each beside the number of the watch that it counts for.
 constexpr unsigned watch_bits = 17;
 constexpr std::size_t seen_room = 1 << 14;
 constexpr unsigned most_probes = 16;
-constinit std::uint64_t seen_words[seen_room];
+constinit std::uint64_t seen_words[seen_room]{};
 constinit std::uint64_t current_watch = 0;  ///< 0 if there is none.
 constinit std::uint64_t overflowed_watch = 0;
 

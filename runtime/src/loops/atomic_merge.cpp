@@ -58,21 +58,24 @@ bool was_observed(const AtomicRecord& record) {
   return has_shared_bytes(record) && !is_blind;
 }
 
+bool began_as(const AtomicRecord& record, const void* quad) {
+  for (unsigned half = 0; half < 2; ++half) {
+    const std::uint64_t now =
+        __atomic_load_n(static_cast<const std::uint64_t*>(quad) + half, __ATOMIC_RELAXED);
+    if (((now ^ record.before[half]) & shared_bits(record, half)) != 0) return false;
+  }
+  return true;
+}
+
+// The values alone would miss a lock that was taken and released. The watch alone would miss code
+// that the plugin has not compiled.
 bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch) {
   for (const AtomicRecord& record : records) {
     if (!was_observed(record)) continue;
-    const std::uint64_t offset = record.place - tandem_heap_layout.second;
-    const bool is_in_heap = heap::is_on() && offset < heap_capacity;
-    const std::uint64_t address = is_in_heap ? tandem_heap_layout.first + offset : record.place;
+    if (!began_as(record, reinterpret_cast<const void*>(record.place))) return false;
+    const std::uint64_t address = heap::address_behind(record.place);
     for (unsigned half = 0; half < 2; ++half) {
-      const std::uint64_t bits = shared_bits(record, half);
-      if (bits == 0) continue;
-      // The values alone would miss a lock that was taken and released. The watch alone would miss
-      // code that the plugin has not compiled.
-      const std::uint64_t now = __atomic_load_n(
-          reinterpret_cast<const std::uint64_t*>(record.place) + half, __ATOMIC_RELAXED);
-      if (((now ^ record.before[half]) & bits) != 0 || watch.has_seen(address + 8 * half))
-        return false;
+      if (shared_bits(record, half) != 0 && watch.has_seen(address + 8 * half)) return false;
     }
   }
   return true;

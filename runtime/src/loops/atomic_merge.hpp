@@ -13,6 +13,9 @@ namespace tandem::detail::loops {
 
 bool was_observed(const AtomicRecord& record);
 
+/// Whether the words that items shared have, in `quad`, the values that they began with.
+bool began_as(const AtomicRecord& record, const void* quad);
+
 /// Behind a drained gate.
 bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch);
 

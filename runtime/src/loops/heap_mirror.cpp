@@ -86,6 +86,18 @@ std::size_t HeapMirror::take_written_pages(std::size_t top, const Marks& to) {
   return bytes;
 }
 
+std::vector<Run> HeapMirror::written_meanwhile() const {
+  std::vector<std::span<std::byte>> written;
+  if (mirrored_ != 0) take_written({heap::first(), mirrored_}, written);
+  std::vector<Run> runs;
+  for (const std::span<std::byte> pages : written) {
+    heap::marks().mark(heap::offset_of(pages.data()), pages.size());
+    const auto first = reinterpret_cast<std::uintptr_t>(pages.data());
+    runs.push_back({first, first + pages.size()});
+  }
+  return runs;
+}
+
 std::size_t HeapMirror::send(StreamState& stream) {
   const std::size_t top = heap::hold();
   if (top == 0) return 0;

@@ -4,8 +4,10 @@
 #include <tandem/detail/marks.hpp>
 
 #include "loops/mirror_space.hpp"
+#include "memory/run.hpp"
 
 #include <cstdint>
+#include <vector>
 
 namespace tandem::detail::loops {
 
@@ -17,6 +19,10 @@ class HeapMirror {
   /// Queues all that was written before this call, and gives its size. Call it again only once the
   /// stream has done that. Throws `OutOfMemory`, having lost no write.
   std::size_t send(StreamState& stream);
+
+  /// In order, the addresses that have been written to past the marks since the latest send began,
+  /// as far as pages are tracked. The next send still takes them.
+  std::vector<Run> written_meanwhile() const;
 
   std::uint64_t bytes() const { return mirrored_; }
 

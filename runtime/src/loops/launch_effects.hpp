@@ -21,6 +21,8 @@ class LaunchEffects {
   void collect(Transfer& transfer, const LaunchParameters& parameters, const LaunchOutcome& outcome,
                std::span<const Run> parts);
 
+  std::span<const AtomicRecord> atomics() const { return atomics_; }
+
   /// False, having changed nothing, if the CPU has written a word whose value items went by.
   bool merge(const AtomicWatch& watch);
 

@@ -18,6 +18,7 @@ struct LaunchNeeds {
       384;  ///< Never a power of two, at which lanes would share cache sets.
   std::uint32_t frees = 1024;
   std::uint32_t atomics = 1024;
+  bool observes_windows = false;       ///< Items go by the value of an atomic there.
   std::uint32_t most_units = 1 << 24;  ///< In one launch.
 
   /// Makes up for all but the windows. False if nothing could grow. Where the blocks would pass

@@ -4,11 +4,14 @@
 
 #include "device/runtime.hpp"
 #include "loops/allocation_hooks.hpp"
+#include "loops/atomic_merge.hpp"
+#include "loops/program_heap.hpp"
 #include "platform/pages.hpp"
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <optional>
 
 namespace tandem::detail::loops {
 namespace {
@@ -62,6 +65,7 @@ void Launcher::prepare(Transfer& transfer, const LaunchNeeds& needs, Batch& batc
   space_.describe(p);
   stock_.fill(needs.blocks);
   stock_.send(stream, p);
+  if (needs.observes_windows) windows_.remember(needs.windows, p.job);
   batch.bytes_sent += heap_.send(stream);
   windows_.send(stream, needs.windows, p);
   batch.bytes_sent += windows_.bytes();
@@ -85,7 +89,27 @@ void Launcher::collect(Transfer& transfer, bool keeps_blocks) {
   constexpr std::uint64_t windows = MirrorSpace::windows_offset;
   const std::array parts{Run{0, heap_.bytes()}, Run{windows, windows + windows_.bytes()}};
   effects_.collect(transfer, parameters(), outcome(), parts);
-  is_sound_ = true;
+}
+
+// A send takes time, and code that the plugin has not compiled passes no gate. If it has set a flag
+// meanwhile, as libstdc++ does for a function's `static`, items may have seen the flag without the
+// data that it stands for. So a word must have had its value when the send began.
+bool Launcher::saw_settled_atomics(LaunchNeeds& needs) const {
+  const bool has_earlier_copy = needs.observes_windows;
+  std::optional<std::vector<Run>> written;
+  for (const AtomicRecord& record : effects_.atomics()) {
+    if (!was_observed(record)) continue;
+    if (const std::uint64_t address = heap::address_behind(record.place); address != record.place) {
+      if (!written) written = heap_.written_meanwhile();
+      const auto run = std::ranges::upper_bound(*written, address, {}, &Run::last);
+      if (run != written->end() && run->first <= address) return false;
+    } else {
+      needs.observes_windows = true;
+      const void* const earlier = has_earlier_copy ? windows_.earlier(address) : nullptr;
+      if (earlier == nullptr || !began_as(record, earlier)) return false;
+    }
+  }
+  return true;
 }
 
 std::vector<Run> Launcher::fetch_left(Transfer& transfer, Run units) {
@@ -120,6 +144,7 @@ void Launcher::run(const LoopCode& code, LaunchNeeds& needs, Batch& batch) {
   std::uint64_t reach = 16 << 10;
   std::uint64_t mirrored_at_fault = 0;
   for (unsigned fruitless = 0; fruitless < most_fruitless_launches;) {
+    const bool observed_windows = needs.observes_windows;
     const AtomicWatch watch;
     prepare(transfer, needs, batch);
     launch(transfer, code);
@@ -130,18 +155,22 @@ void Launcher::run(const LoopCode& code, LaunchNeeds& needs, Batch& batch) {
     const bool is_whole = result.troubles == 0 && result.is_spoiled == 0;
     collect(transfer, is_whole);
 
-    if (is_whole) {
+    if (is_whole && saw_settled_atomics(needs)) {
       if (left != 0) batch.left = fetch_left(transfer, batch.units);
       needs.windows = windows_.used(result);
       batch.is_merged = effects_.merge(watch);
-      if (batch.is_merged) return stock_.part_with_kept(parameters(), result);
-      batch.why = "another thread kept writing an atomic that its items use";
     }
+    if (batch.is_merged) {
+      is_sound_ = true;
+      return stock_.part_with_kept(parameters(), result);
+    }
+    if (is_whole) batch.why = "another thread kept writing an atomic that its items use";
     effects_.discard();
+    is_sound_ = true;
     if (met(Reason::late)) batch.why = code.explain(Reason::late);
     if (met(Reason::late) || 2 * left > batch.units.size()) return;
     if ((result.troubles & ~bit_of(Reason::stopped)) == 0) {
-      ++fruitless;
+      fruitless += observed_windows == needs.observes_windows ? 1 : 0;
       continue;
     }
 

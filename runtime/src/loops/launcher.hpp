@@ -50,6 +50,7 @@ class Launcher {
   void prepare(Transfer& transfer, const LaunchNeeds& needs, Batch& batch);
   void launch(Transfer& transfer, const LoopCode& code);
   void collect(Transfer& transfer, bool keeps_blocks);
+  bool saw_settled_atomics(LaunchNeeds& needs) const;
   std::vector<Run> fetch_left(Transfer& transfer, Run units);
 
   LaunchParameters& parameters() const { return exchanged_.data<Exchanged>()->parameters; }

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cstring>
 #include <mutex>
 
 constinit tandem::detail::loops::HeapLayout tandem_heap_layout{std::uint64_t{1} << 63, 0};
@@ -50,6 +51,14 @@ class Granules final : public ForkParty {
     }
     while (top_ > held_ && !is_taken_[top_ - 1]) --top_;
     lowest_free_ = std::min(lowest_free_, top_);
+  }
+
+  /// False if some may be pinned.
+  bool discard(std::size_t offset, std::size_t bytes) {
+    const std::lock_guard lock{mutex_};
+    if (offset < held_ * huge_page_bytes) return false;
+    discard_pages({second() + offset, bytes});
+    return true;
   }
 
   std::size_t hold() {
@@ -147,6 +156,12 @@ void free(void* block) noexcept {
 
 std::size_t usable_bytes(void* block) noexcept {
   return rml::pool_msize(pool, second() + offset_of(block));
+}
+
+void clear_pages(void* pages, std::size_t bytes) noexcept {
+  if (granules->discard(offset_of(pages), bytes)) return;
+  std::memset(second() + offset_of(pages), 0, bytes);
+  marks().mark(offset_of(pages), bytes);
 }
 
 std::size_t hold() { return is_on() ? granules->hold() : 0; }

@@ -28,6 +28,12 @@ inline std::uint64_t offset_of(const void* pointer) {
 }
 inline bool holds(const void* pointer) { return offset_of(pointer) < heap_capacity; }
 
+/// Where pointers lead for a byte that may be in the second mapping.
+inline std::uint64_t address_behind(std::uint64_t place) {
+  const std::uint64_t offset = place - tandem_heap_layout.second;
+  return is_on() && offset < heap_capacity ? tandem_heap_layout.first + offset : place;
+}
+
 inline Marks marks() {
   auto* const tables = reinterpret_cast<std::uint8_t*>(second());
   return {tables + line_marks_offset, tables + group_marks_offset};
@@ -37,6 +43,9 @@ inline Marks marks() {
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept;
 void free(void* block) noexcept;
 std::size_t usable_bytes(void* block) noexcept;
+
+/// As `MADV_DONTNEED` does for private pages.
+void clear_pages(void* pages, std::size_t bytes) noexcept;
 
 /// The bytes that have been in use, in whole huge pages. Their pages stay from now on, so that they
 /// can be pinned.

@@ -40,6 +40,13 @@ std::vector<Run> joined_runs(std::vector<Run> runs) {
   return joined;
 }
 
+std::vector<Run> with_stack(std::vector<Run> runs, std::uint64_t job) {
+  constexpr std::size_t first_stack_bytes = 16 << 10;
+  const std::uint64_t page = round_down(job, page_bytes());
+  runs.push_back({page, page + round_up(first_stack_bytes, page_bytes())});
+  return joined_runs(std::move(runs));
+}
+
 /// How many bytes could be read before the first that could not.
 std::size_t read_what_is_there(Run run, std::byte* to) {
   std::size_t done = 0;
@@ -70,11 +77,23 @@ void add_windows_around(std::span<const std::uint64_t> addresses, std::uint64_t 
   wanted = joined_runs(std::move(wanted));
 }
 
+void Windows::remember(std::vector<Run> wanted, std::uint64_t job) {
+  earlier_.clear();
+  for (const Run run : with_stack(std::move(wanted), job)) {
+    std::vector<std::byte>& copy = earlier_[run.first] = std::vector<std::byte>(run.size());
+    copy.resize(read_what_is_there(run, copy.data()));
+  }
+}
+
+const void* Windows::earlier(std::uint64_t address) const {
+  const auto after = earlier_.upper_bound(address);
+  if (after == earlier_.begin()) return nullptr;
+  const auto& [first, copy] = *std::prev(after);
+  return address - first + quad_bytes <= copy.size() ? &copy[address - first] : nullptr;
+}
+
 void Windows::send(StreamState& stream, std::vector<Run> wanted, LaunchParameters& parameters) {
-  constexpr std::size_t first_stack_bytes = 16 << 10;
-  const std::uint64_t job_page = round_down(parameters.job, page_bytes());
-  wanted.push_back({job_page, job_page + round_up(first_stack_bytes, page_bytes())});
-  wanted = joined_runs(std::move(wanted));
+  wanted = with_stack(std::move(wanted), parameters.job);
   if (wanted.size() > most_windows) {
     throw OutOfMemory{"it reaches more than " + std::to_string(most_windows) +
                       " separate ranges outside the program's heap"};

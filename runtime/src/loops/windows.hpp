@@ -11,6 +11,7 @@
 #include "memory/run.hpp"
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,13 @@ class Windows {
  public:
   Windows(Runtime& runtime, MirrorSpace& space) : runtime_{runtime}, space_{space} {}
 
-  /// Queues a copy of `wanted` and of the stack above the caller. Throws `OutOfMemory`.
+  /// Takes a first copy, which only `earlier` reads.
+  void remember(std::vector<Run> wanted, std::uint64_t job);
+
+  /// Null if that copy lacks the quad.
+  const void* earlier(std::uint64_t address) const;
+
+  /// Queues a copy of `wanted` and of the stack above the job. Throws `OutOfMemory`.
   void send(StreamState& stream, std::vector<Run> wanted, LaunchParameters& parameters);
 
   std::uint64_t bytes() const { return bytes_; }
@@ -39,6 +46,7 @@ class Windows {
   Buffer staged_;  ///< The table, and then the bytes.
   Buffer table_;
   std::span<AddressWindow> windows_;
+  std::map<std::uint64_t, std::vector<std::byte>> earlier_;
   std::uint64_t near_ = 0;
   std::uint64_t bytes_ = 0;
 };

@@ -49,6 +49,7 @@ class Generator {
   }
 
   std::string block(unsigned depth) {
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma)
     static const std::vector<std::string> simple{
         "$v += $e;",
         "$v ^= $e;",
@@ -73,6 +74,7 @@ class Generator {
         "{ Byte* $q = new Byte[span_bytes + b % 200]();\n$Bdelete[] $q; }",
         "{ auto* $q = (Byte*)std::calloc(span_bytes, 1); put<Word>($q, a, b);\n"
         "$q = (Byte*)std::realloc($q, span_bytes + c % 500);\n$Bstd::free($q); }"};
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     std::string text;
     for (unsigned count = 2 + engine_() % 3; count > 0; --count) {
       text += expand(pick(depth > 0 && engine_() % 3 == 0 ? nested : simple), depth - 1) + '\n';
