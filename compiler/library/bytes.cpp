@@ -90,6 +90,21 @@ char* strncpy(char* to, const char* from, size_t bytes) noexcept {
   return static_cast<char*>(memcpy(to, from, length));
 }
 
+// What _FORTIFY_SOURCE makes of memmove, memcpy and memset. `room` is the target's size.
+void* __memmove_chk(void* to, const void* from, size_t bytes, size_t room) noexcept {
+  if (bytes > room) tandem_decline();
+  return memmove(to, from, bytes);
+}
+
+void* __memcpy_chk(void* to, const void* from, size_t bytes, size_t room) noexcept {
+  return __memmove_chk(to, from, bytes, room);
+}
+
+void* __memset_chk(void* to, int value, size_t bytes, size_t room) noexcept {
+  if (bytes > room) tandem_decline();
+  return memset(to, value, bytes);
+}
+
 int sched_yield() noexcept { return 0; }
 
 }  // extern "C"

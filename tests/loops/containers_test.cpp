@@ -135,7 +135,10 @@ TEST(Containers, AlgorithmsAndRanges) {
     std::rotate(values.begin(), values.begin() + n, values.end());
     std::partial_sum(values.begin(), values.end(), values.begin());
     std::multiset<unsigned> odd;
-    for (const unsigned x : values) odd.insert(x % 9);
+    const auto is_odd = [](unsigned x) { return x % 2 != 0; };
+    for (const unsigned x :
+         values | std::views::reverse | std::views::filter(is_odd) | std::views::take(20))
+      odd.insert(x % 9);
     return std::tuple{values, stable, odd,
                       std::ranges::count_if(values, [](unsigned x) { return x % 3 == 0; })};
   });

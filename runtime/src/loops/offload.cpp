@@ -12,6 +12,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
 
+#include <cfenv>
 #include <chrono>
 #include <cstdlib>
 #include <map>
@@ -110,23 +111,13 @@ void run_on_both(KnownLoop& loop, LoopJob& job, LoopReport& report) {
   if (report.why.empty() && report.cpu_items != 0) report.why = "both sides were asked for";
 }
 
-/// oneTBB runs a body in its caller's.
-bool has_default_rounding() {
-#if defined(__x86_64__)
-  constexpr unsigned rounding_and_flushing = 0xe040;
-  return (__builtin_ia32_stmxcsr() & rounding_and_flushing) == 0;
-#else
-  return true;
-#endif
-}
-
 void run_lifted(LoopJob& job, std::optional<On> on, LoopReport& report) {
   Program& all = program();
   if (all.objection != nullptr) return keep_on_cpu(job, report, all.objection);
   if (all.device.is_in_forked_child()) return keep_on_cpu(job, report, "it is in a forked child");
-  if (!has_default_rounding()) {
-    return keep_on_cpu(job, report, "the thread has set a rounding mode, or flushes to zero");
-  }
+  // oneTBB runs a body in its caller's mode, and a GPU only rounds to the nearest.
+  if (std::fegetround() != FE_TONEAREST)
+    return keep_on_cpu(job, report, "the thread has set a rounding mode");
   KnownLoop* const loop = all.find(job.unit_function);
   if (loop == nullptr) return keep_on_cpu(job, report, not_lifted);
   if (on == On::both) return run_on_both(*loop, job, report);
