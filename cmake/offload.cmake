@@ -2,6 +2,15 @@
 # object library, run on the GPU. A library passes on to whatever links it what that link needs.
 
 function(tandem_offload target)
+  set(type "")
+  if(ARGC EQUAL 1 AND TARGET ${target})
+    get_target_property(type ${target} TYPE)
+    get_target_property(aliased ${target} ALIASED_TARGET)
+  endif()
+  if(NOT type MATCHES "^(EXECUTABLE|(SHARED|MODULE|STATIC|OBJECT)_LIBRARY)$" OR aliased)
+    message(FATAL_ERROR "tandem_offload(${ARGV}) takes one program or library with sources of its "
+      "own, by its real name, after add_executable or add_library.")
+  endif()
   string(REGEX MATCH "^[0-9]+" version "${CMAKE_CXX_COMPILER_VERSION}")
   set(packages "clang-22 lld-22 llvm-22-dev")
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
@@ -29,6 +38,13 @@ function(tandem_offload target)
   set(languages CXX)
   if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION MATCHES "^${version}\\.")
     set(languages C,CXX)
+  else()
+    get_target_property(c_sources ${target} SOURCES)
+    list(FILTER c_sources INCLUDE REGEX "\\.c$")
+    if(c_sources)
+      message(WARNING "tandem_offload(${target}): items that call its C files will run on the CPU. "
+        "To lift those too, configure a new build folder with CC=clang-${version}.")
+    endif()
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${languages}>:${compiling}>")
 
@@ -37,7 +53,6 @@ function(tandem_offload target)
               LINKER:--load-pass-plugin=$<TARGET_FILE:${plugin}> LINKER:--undefined=tandem_add_loops
               LINKER:-z,nodelete)
   # As properties, these suit either form of the target's own target_link_libraries.
-  get_target_property(type ${target} TYPE)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES tandem::loops)
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS ${linking})
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:${plugin}>)

@@ -14,6 +14,7 @@ class X86Call {
 
   /// `name` is without its prefix and its instruction set. Null if it is not known.
   Value* rewrite(StringRef name) {
+    name.consume_back(".512");
     name.consume_back(".256");
     name.consume_back(".128");
     const auto [operation, form] = name.split('.');
@@ -135,7 +136,7 @@ void lower_x86_intrinsics(Module& module) {
       if (!name.consume_front("llvm.x86.")) return;
       const auto [set, rest] = name.split('.');
       if (rest == "pause") return replace(call, nullptr);
-      if (!set.starts_with("ss") && set != "avx" && set != "avx2") return;
+      if (!set.starts_with("ss") && !set.starts_with("avx")) return;
       if (Value* const value = X86Call{call}.rewrite(rest)) replace(call, value);
     });
   }

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 #include <oneapi/tbb/blocked_range2d.h>
+#include <oneapi/tbb/global_control.h>
 
 #include <atomic>
 #include <deque>
@@ -128,6 +129,28 @@ TEST(Forms, AContextKeepsItsMeaning) {
   EXPECT_EQ(calls, 0);
 }
 
+TEST(Forms, SoDoACancelledGroupAndALimitOfOneThread) {
+  int calls = 0;
+  const auto count = [&] { parallel_for(0, 1000, [&](int) { ++calls; }, On::gpu); };
+  tbb::task_group group;
+  group.run_and_wait([&] { group.cancel(), count(); });
+  EXPECT_EQ(calls, 0);
+  if (tbb::info::default_concurrency() == 1) GTEST_SKIP() << "one thread is no limit here";
+  tbb::task_arena{1}.execute(count);
+  EXPECT_EQ(last_loop().gpu_items, 0U);
+  const tbb::global_control one{tbb::global_control::max_allowed_parallelism, 1};
+  count();
+  EXPECT_EQ(last_loop().gpu_items, 0U);
+  EXPECT_EQ(calls, 2000);
+}
+
+TEST(Forms, AStaticPartitionerGivesAPartToEachThread) {
+  std::atomic<int> parts = 0;
+  parallel_for(Ints{0, 1000}, [&](const Ints&) { ++parts; }, tbb::static_partitioner{}, On::gpu);
+  EXPECT_TRUE(ran_on_device());
+  EXPECT_EQ(parts, tbb::this_task_arena::max_concurrency());
+}
+
 std::string letters(const Ints& part, std::string text) {
   for (int i = part.begin(); i < part.end(); ++i) text += char('a' + scramble(i) % 26);
   return text;
@@ -143,14 +166,14 @@ TEST(Forms, AReductionKeepsItsOrderOnEverySide) {
 }
 
 TEST(Forms, AReductionKeepsItsOrderAroundUnitsThatGiveUp) {
-  const Ints all{0, 5000};
+  const Ints all{0, 4000};
   const auto fold = [](const Ints& part, const std::string& text) {
     std::string more = letters(part, text);
     if (part.begin() % 7 == 0) getpid();
     return more;
   };
   EXPECT_EQ(parallel_reduce(all, std::string{}, fold, std::plus{}, On::gpu), letters(all, ""));
-  EXPECT_EQ(last_loop().cpu_items, 715U);
+  EXPECT_EQ(last_loop().cpu_items, 572U);
 }
 
 TEST(Forms, ABodyThatSplitsAndJoins) {

@@ -69,7 +69,7 @@ template <detail::SplittableRange Range, std::invocable<Range&> Body,
 void parallel_for(const Range& range, const Body& body, A&& a = {}, B&& b = {}, C&& c = {},
                   detail::CallSite site = {}) {
   detail::run_loop(
-      detail::RangeUnits<Range, Body, detail::splits_fully<A, B, C>>{range, body},
+      detail::RangeUnits<Range, Body, detail::parts_of<A, B, C>>{range, body},
       [&](auto&... rest) { tbb::parallel_for(range, body, rest...); }, site, a, b, c);
 }
 
@@ -83,7 +83,8 @@ void parallel_for_each(Iterator first, Iterator last, const F& f, A&& a = {}, B&
   const auto on_tbb = [&](auto&... rest) { tbb::parallel_for_each(first, last, f, rest...); };
   using Traits = std::iterator_traits<Iterator>;
   using Category = typename Traits::iterator_category;
-  if constexpr (std::derived_from<Category, std::random_access_iterator_tag> &&
+  if constexpr ((std::derived_from<Category, std::random_access_iterator_tag> ||
+                 std::random_access_iterator<Iterator>) &&
                 requires { f(*first); }) {
     const auto at = [first, &f](std::size_t i) {
       f(*(first + static_cast<typename Traits::difference_type>(i)));
@@ -96,14 +97,24 @@ void parallel_for_each(Iterator first, Iterator last, const F& f, A&& a = {}, B&
   }
 }
 
+///@{
 /// The same for a container.
 template <class Container, class F, detail::LoopOption A = detail::NoOption,
           detail::LoopOption B = detail::NoOption>
   requires requires(Container& container) { std::begin(container); }
-void parallel_for_each(Container&& container, const F& f, A&& a = {}, B&& b = {},
+void parallel_for_each(Container& container, const F& f, A&& a = {}, B&& b = {},
                        detail::CallSite site = {}) {
   tandem::parallel_for_each(std::begin(container), std::end(container), f, a, b, site);
 }
+
+template <class Container, class F, detail::LoopOption A = detail::NoOption,
+          detail::LoopOption B = detail::NoOption>
+  requires requires(const Container& container) { std::begin(container); }
+void parallel_for_each(const Container& container, const F& f, A&& a = {}, B&& b = {},
+                       detail::CallSite site = {}) {
+  tandem::parallel_for_each(std::begin(container), std::end(container), f, a, b, site);
+}
+///@}
 
 /// Folds each part of `range` by `f(part, value)`, starting from `identity`, and combines the
 /// results in the range's order. So `combine` need only be associative.
@@ -116,7 +127,7 @@ Value parallel_reduce(const Range& range, const Value& identity, const F& f, con
   std::optional<Value> total;
   using Folding = detail::FunctionFolding<Value, F, Combine>;
   detail::run_loop(
-      detail::ReductionUnits<Range, Folding, detail::splits_fully<A, B, C>>{
+      detail::ReductionUnits<Range, Folding, detail::parts_of<A, B, C>>{
           range, {identity, f, combine, total}},
       [&](auto&... rest) {
         total.emplace(tbb::parallel_reduce(range, identity, f, combine, rest...));
@@ -133,7 +144,7 @@ void parallel_reduce(const Range& range, Body& body, A&& a = {}, B&& b = {}, C&&
                      detail::CallSite site = {}) {
   using Folding = detail::BodyFolding<Body>;
   detail::run_loop(
-      detail::ReductionUnits<Range, Folding, detail::splits_fully<A, B, C>>{range, {body}},
+      detail::ReductionUnits<Range, Folding, detail::parts_of<A, B, C>>{range, {body}},
       [&](auto&... rest) { tbb::parallel_reduce(range, body, rest...); }, site, a, b, c);
 }
 

@@ -42,8 +42,7 @@ class Reporter {
     latest_loop.gpu_items = report.gpu_items;
     latest_loop.bytes_sent = report.bytes_sent;
     latest_loop.why_length = report.why.copy(latest_loop.why.data(), latest_loop.why.size());
-    static const bool explains =
-        !variable("TANDEM_EXPLAIN").empty() && variable("TANDEM_EXPLAIN") != "0";
+    static const bool explains = variable("TANDEM_EXPLAIN") == "1";
     if (!explains) return;
     const std::chrono::duration<double, std::milli> time = Clock::now() - start_;
     std::fprintf(

@@ -19,6 +19,7 @@ using Offload = void (*)(LoopJob& job, std::optional<On> on, LoopReport& report)
 /// Set in a program that has lifted loops. Relaxed: it publishes nothing.
 inline constinit std::atomic<Offload> offload{nullptr};
 
-inline constexpr std::string_view not_lifted = "its target was not given to tandem_offload";
+inline constexpr std::string_view not_lifted =
+    "its target was not given to tandem_offload, or has a sanitizer or another -flto";
 
 }  // namespace tandem::detail

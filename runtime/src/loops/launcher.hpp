@@ -57,11 +57,11 @@ class Launcher {
   LaunchOutcome& outcome() const { return exchanged_.data<Exchanged>()->outcome; }
 
   Runtime& runtime_;
-  std::uint64_t budget_;  ///< For the stacks, and again for the blocks.
+  std::uint64_t budget_;  ///< For the stacks. The blocks, which the host holds too, get less.
   MirrorSpace space_;
   HeapMirror heap_{runtime_, space_};
   Windows windows_{runtime_, space_};
-  BlockStock stock_{runtime_, budget_};
+  BlockStock stock_{runtime_, budget_ / 4};
   LaunchEffects effects_{runtime_};
   Buffer exchanged_{runtime_, MemoryKind::fine, sizeof(Exchanged)};
   Buffer device_outcome_{runtime_, MemoryKind::device, sizeof(LaunchOutcome)};

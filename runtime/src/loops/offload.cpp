@@ -9,6 +9,8 @@
 #include "loops/program_heap.hpp"
 #include "loops/side_choice.hpp"
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
 
@@ -111,13 +113,23 @@ void run_on_both(KnownLoop& loop, LoopJob& job, LoopReport& report) {
   if (report.why.empty() && report.cpu_items != 0) report.why = "both sides were asked for";
 }
 
+/// What oneTBB would honour, and a GPU cannot. Null if there is nothing.
+const char* objection_of_caller() {
+  if (std::fegetround() != FE_TONEAREST) return "the thread has set a rounding mode";
+  if (tbb::is_current_task_group_canceling()) return "its task group is cancelled";
+  // A body need not be thread-safe then. A process that has only one core has asked for nothing.
+  static const bool has_cores = tbb::info::default_concurrency() > 1;
+  using Control = tbb::global_control;
+  const bool is_serial = tbb::this_task_arena::max_concurrency() == 1 ||
+                         Control::active_value(Control::max_allowed_parallelism) == 1;
+  return has_cores && is_serial ? "oneTBB has been limited to one thread" : nullptr;
+}
+
 void run_lifted(LoopJob& job, std::optional<On> on, LoopReport& report) {
   Program& all = program();
   if (all.objection != nullptr) return keep_on_cpu(job, report, all.objection);
   if (all.device.is_in_forked_child()) return keep_on_cpu(job, report, "it is in a forked child");
-  // oneTBB runs a body in its caller's mode, and a GPU only rounds to the nearest.
-  if (std::fegetround() != FE_TONEAREST)
-    return keep_on_cpu(job, report, "the thread has set a rounding mode");
+  if (const char* const why = objection_of_caller()) return keep_on_cpu(job, report, why);
   KnownLoop* const loop = all.find(job.unit_function);
   if (loop == nullptr) return keep_on_cpu(job, report, not_lifted);
   if (on == On::both) return run_on_both(*loop, job, report);

@@ -7,6 +7,7 @@
 #include <oneapi/tbb/partitioner.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <cstdint>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -23,9 +24,14 @@ concept LoopOption =
     is_among<std::remove_cvref_t<T>, NoOption, On, tbb::task_group_context, tbb::simple_partitioner,
              tbb::auto_partitioner, tbb::static_partitioner, tbb::affinity_partitioner>;
 
-/// Whether the body may count on parts that are no larger than the grain size.
+/// What a partitioner lets a body count on.
+enum class Parts : std::uint8_t { any, within_grain_size, one_for_each_thread };
+
 template <class... Options>
-inline constexpr bool splits_fully = is_among<tbb::simple_partitioner, Options...>;
+inline constexpr Parts parts_of =
+    is_among<tbb::simple_partitioner, Options...>   ? Parts::within_grain_size
+    : is_among<tbb::static_partitioner, Options...> ? Parts::one_for_each_thread
+                                                    : Parts::any;
 
 template <class... Options>
 std::optional<On> side_among(const Options&... options) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -53,16 +54,18 @@ struct BodyFolding {
   void finish(Partial& partial) const { body.join(*partial); }
 };
 
-template <class Range, class Folding, bool splits_fully>
-class ReductionUnits : public BodyParts<Range, splits_fully> {
+template <class Range, class Folding, Parts promised>
+class ReductionUnits : public BodyParts<Range, promised> {
  public:
   ReductionUnits(const Range& range, const Folding& folding)
-      : BodyParts<Range, splits_fully>{range}, folding_{folding} {}
+      : BodyParts<Range, promised>{range}, folding_{folding} {}
 
   std::size_t divide(std::size_t most) {
+    // A result that owns memory may own much, and each has to be made, brought back and combined.
     constexpr std::size_t most_slots =
-        std::clamp<std::size_t>((std::size_t{64} << 20) / sizeof(Partial), 1, 1 << 16);
-    slots_ = std::vector<Partial>(RangeParts<Range>::divide(std::min(most, most_slots)));
+        std::clamp<std::size_t>((std::size_t{64} << 20) / sizeof(Partial), 1,
+                                std::is_trivially_destructible_v<Partial> ? 1 << 16 : 1 << 12);
+    slots_ = std::vector<Partial>(BodyParts<Range, promised>::divide(std::min(most, most_slots)));
     return slots_.size();
   }
 

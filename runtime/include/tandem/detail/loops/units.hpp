@@ -3,7 +3,10 @@
 // How indices and ranges are divided into units. `divide(most)` gives at most `most` of them, or
 // one for each index, and is called only if there are items.
 
+#include <tandem/detail/loops/options.hpp>
+
 #include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <bit>
@@ -71,7 +74,7 @@ class RangeParts {
 
   std::size_t divide(std::size_t most) {
     constexpr std::size_t most_parts = 1 << 18;
-    Range whole = whole_;
+    Range whole(whole_);
     starts_.push_back(0);
     split_range(whole, std::bit_width(std::min(most, most_parts)) - 1, [&](const Range& part) {
       parts_.push_back(part);
@@ -85,7 +88,7 @@ class RangeParts {
   template <class Visit>
   void visit(std::size_t first, std::size_t last, const Visit& visit) const {
     for (std::size_t i = first; i < last; ++i) {
-      Range part = parts_[i];
+      Range part(parts_[i]);
       visit(part);
     }
   }
@@ -133,15 +136,22 @@ class RangeParts<tbb::blocked_range<Value>> {
 };
 
 /// Parts as a body may be given them.
-template <class Range, bool splits_fully>
+template <class Range, Parts promised>
 class BodyParts : public RangeParts<Range> {
  public:
   using RangeParts<Range>::RangeParts;
 
+  std::size_t divide(std::size_t most) {
+    if (promised == Parts::one_for_each_thread && most > 1) {
+      most = std::min(most, std::size_t(tbb::this_task_arena::max_concurrency()));
+    }
+    return RangeParts<Range>::divide(most);
+  }
+
  protected:
   template <class Visit>
   void for_each_part(std::size_t first, std::size_t last, const Visit& visit) const {
-    if constexpr (splits_fully) {
+    if constexpr (promised == Parts::within_grain_size) {
       this->visit(first, last, [&](Range& part) { split_range(part, ~0U, visit); });
     } else {
       this->visit(first, last, visit);
@@ -149,14 +159,14 @@ class BodyParts : public RangeParts<Range> {
   }
 };
 
-template <class Range, class Body, bool splits_fully>
-class RangeUnits : public BodyParts<Range, splits_fully> {
+template <class Range, class Body, Parts promised>
+class RangeUnits : public BodyParts<Range, promised> {
  public:
   RangeUnits(const Range& range, const Body& body)
-      : BodyParts<Range, splits_fully>{range}, body_{body} {}
+      : BodyParts<Range, promised>{range}, body_{body} {}
 
   void run(std::size_t first, std::size_t last) const {
-    const Body own = body_;  // NOLINT(performance-unnecessary-copy-initialization): for `mutable`.
+    const Body own(body_);  // NOLINT(performance-unnecessary-copy-initialization): for `mutable`.
     this->for_each_part(first, last, [&](Range& part) { own(part); });
   }
 
