@@ -25,27 +25,35 @@ class MarkedStore {
   explicit MarkedStore(Instruction& store) : store_{store}, builder_{&store} {}
 
   /// `bytes` is null if there are many, or the number is not known.
-  void run(Use& target, const ConstantInt* bytes, Align alignment) {
-    Value* const pointer = target.get();
+  void run(const Use& target, const ConstantInt* bytes, Align alignment) {
+    const bool is_in_one_line = bytes != nullptr && bytes->getZExtValue() <= alignment.value();
+    Value* const offset = offset_of(target.get());
     // A store that is not aligned as it claims could reach a second line, so it is left alone.
-    if (bytes != nullptr && bytes->getZExtValue() <= alignment.value()) {
-      outside_ |= alignment.value() - 1;
-    }
+    Value* const is_marked = is_in_heap(offset, is_in_one_line ? alignment : Align{});
+    Instruction* inside = nullptr;
+    Instruction* outside = nullptr;
+    SplitBlockAndInsertIfThenElse(is_marked, store_.getIterator(), &inside, &outside);
+    store_.moveBefore(*outside->getParent(), outside->getIterator());
+
+    builder_.SetInsertPoint(inside);
     second_ = layout_field(offsetof(layout::HeapLayout, second));
-    Value* const offset = redirect(target);
+    Instruction* const twin = store_.clone();
+    twin->setOperand(target.getOperandNo(), in_second(offset));
     // Or memmove would not see that the two overlap.
-    if (auto* const move = dyn_cast<MemMoveInst>(&store_)) redirect(move->getRawSourceUse());
-    builder_.SetInsertPoint(store_.getNextNode());
-    builder_.SetInsertPoint(
-        SplitBlockAndInsertIfThen(is_in_heap(offset), builder_.GetInsertPoint(), false));
+    if (auto* const move = dyn_cast<MemMoveInst>(twin)) {
+      Value* const from = offset_of(move->getRawSource());
+      Value* const is_near = is_in_heap(from);
+      move->setSource(builder_.CreateSelect(is_near, in_second(from), move->getRawSource()));
+    }
+    builder_.Insert(twin);
     if (bytes == nullptr) {
       Value* const length =
           builder_.CreateZExt(cast<MemIntrinsic>(store_).getLength(), builder_.getInt64Ty());
-      call_named(builder_, "tandem_mark_range", builder_.getVoidTy(), {pointer, length});
+      call_named(builder_, "tandem_mark_range", builder_.getVoidTy(), {target.get(), length});
       return;
     }
     mark(offset);
-    if (bytes->getZExtValue() > alignment.value())
+    if (!is_in_one_line)
       mark(builder_.CreateAdd(offset, builder_.getInt64(bytes->getZExtValue() - 1)));
   }
 
@@ -61,20 +69,18 @@ class MarkedStore {
     return field;
   }
 
-  Value* is_in_heap(Value* offset) {
-    return builder_.CreateIsNull(builder_.CreateAnd(offset, outside_));
-  }
-  Value* in_second(Value* offset) {
-    return builder_.CreateIntToPtr(builder_.CreateAdd(second_, offset), builder_.getPtrTy());
+  Value* offset_of(Value* pointer) {
+    Value* const first = layout_field(offsetof(layout::HeapLayout, first));
+    return builder_.CreateSub(builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()), first);
   }
 
-  /// Gives its offset in the heap.
-  Value* redirect(Use& pointer) {
-    Value* const offset =
-        builder_.CreateSub(builder_.CreatePtrToInt(pointer.get(), builder_.getInt64Ty()),
-                           layout_field(offsetof(layout::HeapLayout, first)));
-    pointer.set(builder_.CreateSelect(is_in_heap(offset), in_second(offset), pointer.get()));
-    return offset;
+  Value* is_in_heap(Value* offset, Align alignment = {}) {
+    const std::uint64_t excluded = ~(layout::heap_capacity - 1) | (alignment.value() - 1);
+    return builder_.CreateIsNull(builder_.CreateAnd(offset, excluded));
+  }
+
+  Value* in_second(Value* offset) {
+    return builder_.CreateIntToPtr(builder_.CreateAdd(second_, offset), builder_.getPtrTy());
   }
 
   /// Marks are read first, so that threads which write near each other do not fight over them.
@@ -98,7 +104,6 @@ class MarkedStore {
   Instruction& store_;
   IRBuilder<> builder_;
   Value* second_ = nullptr;
-  std::uint64_t outside_ = ~(layout::heap_capacity - 1);  ///< No offset in the heap has these bits.
 };
 
 void mark_store(Instruction& store) {

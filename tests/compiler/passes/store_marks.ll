@@ -1,9 +1,10 @@
 ; PASSES: tandem-store-marks
 ; CHECK-LABEL: @set(
 ; CHECK: store i32 1, ptr %local
-; CHECK: [[TARGET:%.*]] = select i1 %{{.*}}, ptr %{{.*}}, ptr %p
-; CHECK-NEXT: store i32 2, ptr [[TARGET]]
+; CHECK: [[SECOND:%.*]] = inttoptr
+; CHECK-NEXT: store i32 2, ptr [[SECOND]]
 ; CHECK-COUNT-2: store volatile i8 1
+; CHECK: store i32 2, ptr %p
 ; CHECK: call void @llvm.memset
 ; CHECK: call void @tandem_mark_range(ptr %p, i64 %n)
 define void @set(ptr %p, i64 %n) "tandem-offload" {
