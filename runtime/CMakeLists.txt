@@ -103,7 +103,7 @@ target_compile_features(tandem PUBLIC cxx_std_20)
 target_link_libraries(tandem PUBLIC TBB::tbb Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(tandem PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(tandem_operator_new STATIC src/memory/new/captor.cpp src/memory/new/new_scope.cpp
+add_library(tandem_operator_new STATIC src/memory/new/new_scope.cpp
             src/memory/new/operators.cpp src/memory/new/replacement_check.cpp)
 add_library(tandem::operator_new ALIAS tandem_operator_new)
 target_include_directories(tandem_operator_new PRIVATE src)

@@ -25,7 +25,7 @@ target_compile_options(test-kernel-code PRIVATE
 
 # ThreadSanitizer cannot see the synchronisation inside a prebuilt oneTBB, and reports races there.
 if(NOT TANDEM_SANITIZE MATCHES thread)
-  tandem_test(tbb KERNELS sync/tbb_test.cpp)
+  tandem_test(tbb SOURCES sync/plain_loops_test.cpp KERNELS sync/tbb_test.cpp)
 endif()
 
 if(NOT TANDEM_SANITIZE)

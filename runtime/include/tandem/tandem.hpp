@@ -1,7 +1,8 @@
 #pragma once
 
 /// \file
-/// All of Tandem. Each of these can also be included alone.
+/// All of Tandem but <tandem/loops.hpp>, whose names are oneTBB's too. Each of these can also be
+/// included alone.
 
 #include <tandem/allocate_in.hpp>
 #include <tandem/array.hpp>
@@ -19,7 +20,6 @@
 #include <tandem/interleave.hpp>
 #include <tandem/link_costs.hpp>
 #include <tandem/log.hpp>
-#include <tandem/loops.hpp>
 #include <tandem/mechanisms.hpp>
 #include <tandem/occupancy.hpp>
 #include <tandem/open.hpp>

@@ -1,12 +1,38 @@
 #include "memory/new/new_scope.hpp"
 
-#include "memory/new/captor.hpp"
+#include <tandem/detail/access.hpp>
+
+#include "memory/region_state.hpp"
 
 #include <memory>
+#include <new>
 #include <thread>
 #include <utility>
 
 namespace tandem::detail {
+namespace {
+
+/// `new` may throw only a `bad_alloc`, and the library's errors are none.
+class RefusedNew final : public std::bad_alloc {
+ public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it only holds the text.
+  explicit RefusedNew(const char* why) : why_{std::string{"new failed in AllocateIn: "} + why} {}
+  const char* what() const noexcept override { return why_.what(); }
+
+ private:
+  std::runtime_error why_;  // Copying one cannot throw.
+};
+
+void* allocate_for_new(RegionState& heap, std::size_t bytes, std::size_t alignment) {
+  const Uncaptured uncaptured;
+  try {
+    return heap.allocate(bytes, alignment, true);
+  } catch (const Error& error) {
+    throw RefusedNew{error.what()};
+  }
+}
+
+}  // namespace
 
 NewScope* NewScope::begin(Heap* heap) {
   struct ThreadExit {
@@ -16,7 +42,7 @@ NewScope* NewScope::begin(Heap* heap) {
   const Uncaptured uncaptured;
   unlist(false);
   std::unique_ptr<NewScope> scope{new NewScope};
-  if (heap != nullptr) scope->captor_ = &Captor::hold(*heap);
+  if (heap != nullptr) scope->heap_ = Access::state<Region>(*heap);
   scope->outer_ = std::exchange(new_scopes.innermost, scope.get());
   return scope.release();
 }
@@ -28,7 +54,7 @@ void NewScope::end() noexcept {
        seen = State::open) {
     std::this_thread::yield();
   }
-  if (captor_ != nullptr) captor_->let_go();
+  heap_.reset();
   unlist(false);
   release();
 }
@@ -49,7 +75,7 @@ void* NewScope::try_to_allocate(std::size_t bytes, std::size_t alignment) {
       ~Reopen() { state.store(State::open, std::memory_order_release); }
     } const reopen{scope->state_};
     ++scope->requests_;
-    return scope->captor_ != nullptr ? scope->captor_->allocate(bytes, alignment) : nullptr;
+    return scope->heap_ ? allocate_for_new(*scope->heap_, bytes, alignment) : nullptr;
   }
   return nullptr;
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 namespace tandem::detail {
 
@@ -31,7 +32,7 @@ class NewScope {
   static void unlist(bool open_ones_too) noexcept;
   void release() noexcept;
 
-  Captor* captor_ = nullptr;
+  std::shared_ptr<RegionState> heap_;  ///< It keeps the heap from ending before the scope.
   NewScope* outer_ = nullptr;
   std::uint64_t number_ = ++new_scopes.begun;
   std::size_t requests_ = 0;

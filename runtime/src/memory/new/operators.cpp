@@ -3,20 +3,23 @@
 
 #include <tandem/allocate_in.hpp>
 
-#include "memory/new/captor.hpp"
+#include "memory/heap_directory.hpp"
 #include "memory/new/new_scope.hpp"
 #include "memory/new/replacement_check.hpp"
+#include "memory/region_state.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cstdio>
 #include <cstdlib>
 #include <new>
 
 namespace {
 
-using tandem::detail::Captor;
+using tandem::detail::HeapDirectory;
 using tandem::detail::new_scopes;
 using tandem::detail::NewScope;
+using tandem::detail::RegionState;
 
 constexpr std::size_t plain_alignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
 
@@ -53,13 +56,18 @@ void* take_or_null(std::size_t bytes, std::align_val_t alignment = {}) noexcept 
   }
 }
 
-[[gnu::noinline]] void give_back_slowly(void* block) noexcept {
-  if (!Captor::try_to_delete(block)) std::free(block);
+[[gnu::noinline]] void give_back_to(RegionState& heap, void* block) noexcept {
+  try {
+    heap.deallocate_when_possible(block);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tandem: delete failed: %s\n", error.what());
+    std::abort();
+  }
 }
 
 [[gnu::always_inline]] inline void give_back(void* block) noexcept {
-  if (Captor::may_own(block)) [[unlikely]] {
-    give_back_slowly(block);
+  if (RegionState* const heap = HeapDirectory::find(block)) [[unlikely]] {
+    give_back_to(*heap, block);
   } else {
     std::free(block);
   }

@@ -5,7 +5,6 @@
 
 namespace tandem::detail {
 
-class Captor;
 class NewScope;
 
 /// A thread's `AllocateIn` scopes, which are numbered from 1 as they begin.
