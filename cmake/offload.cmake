@@ -62,5 +62,7 @@ function(tandem_offload target)
   endif()
   # An IPO setting would add -flto=thin, under which the plugin does not see the whole program.
   set_property(TARGET ${target} PROPERTY INTERPROCEDURAL_OPTIMIZATION OFF)
-  add_dependencies(${target} ${plugin})
+  if(TARGET tandem_plugin_${version}_built)
+    add_dependencies(${target} tandem_plugin_${version}_built)
+  endif()
 endfunction()

@@ -5,10 +5,10 @@ set(TANDEM_LLVM_VERSIONS 19 22 CACHE STRING "The versions of LLVM to build the p
 
 set(plugin_sources
   embedded.cpp ir.cpp optimise.cpp plugin.cpp
-  lift/assembly.cpp lift/block_copies.cpp lift/call_targets.cpp lift/dead_ends.cpp lift/giving_up.cpp
-  lift/importer.cpp lift/item_state.cpp lift/lift_loops.cpp lift/long_double.cpp lift/math.cpp
-  lift/mutual_recursion.cpp lift/polls.cpp lift/recursion.cpp lift/refusals.cpp
-  lift/software_stack.cpp lift/symbols.cpp lift/translation.cpp lift/x86_intrinsics.cpp
+  lift/assembly.cpp lift/block_copies.cpp lift/call_targets.cpp lift/conventions.cpp
+  lift/dead_ends.cpp lift/giving_up.cpp lift/importer.cpp lift/item_state.cpp lift/lift_loops.cpp
+  lift/long_double.cpp lift/math.cpp lift/mutual_recursion.cpp lift/polls.cpp lift/recursion.cpp
+  lift/refusals.cpp lift/software_stack.cpp lift/symbols.cpp lift/translation.cpp lift/x86_intrinsics.cpp
   program/allocations.cpp program/annotate_calls.cpp program/atomic_gate.cpp program/store_marks.cpp
   targets/host_code.cpp targets/ptx.cpp)
 set(library_sources
@@ -68,6 +68,9 @@ foreach(version IN LISTS TANDEM_LLVM_VERSIONS)
   set_property(SOURCE embedded.cpp APPEND PROPERTY OBJECT_DEPENDS ${library} ${support})
   set_property(SOURCE embedded.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(${plugin} MODULE ${plugin_sources})
+  # Ninja would start on a target's sources without waiting for a library, but it waits for this.
+  add_custom_target(${plugin}_built)
+  add_dependencies(${plugin}_built ${plugin})
   add_dependencies(tandem_plugins ${plugin})
   add_library(tandem::plugin_${version} ALIAS ${plugin})
   set_target_properties(${plugin} PROPERTIES

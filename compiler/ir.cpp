@@ -14,6 +14,14 @@ std::vector<Function*> bodies_of(Module& module) {
   return bodies;
 }
 
+std::vector<Function*> offloaded_bodies_of(Module& module) {
+  std::vector<Function*> bodies = bodies_of(module);
+  std::erase_if(bodies,
+                [](const Function* body) { return !body->hasFnAttribute(offload_attribute); });
+  for (Function* function : bodies) hoist_static_locals(*function);
+  return bodies;
+}
+
 StringRef callee_name(const Instruction& instruction) {
   const auto* const call = dyn_cast<CallBase>(&instruction);
   const Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;

@@ -42,6 +42,9 @@ void for_each_in(Function& function, const Visit& visit) {
 /// The functions that have a body now.
 std::vector<Function*> bodies_of(Module& module);
 
+/// Those of them that were compiled for `tandem_offload`, ready to have their blocks split.
+std::vector<Function*> offloaded_bodies_of(Module& module);
+
 /// Empty for a call through a pointer.
 StringRef callee_name(const Instruction& instruction);
 

@@ -13,6 +13,7 @@ namespace tandem::compiler {
 void annotate_calls(Module& module);
 
 // On a function that is being copied for a loop.
+void drop_cpu_conventions(Function& function);
 void lower_assembly(Function& function);
 void cut_dead_ends(Function& function);
 

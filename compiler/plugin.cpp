@@ -36,6 +36,7 @@ bool add_by_name(StringRef name, ModulePassManager& passes,
                  ArrayRef<PassBuilder::PipelineElement>) {
   static const StringMap<std::function<void(Module&)>> transforms{
       {"annotate-calls", annotate_calls},
+      {"conventions", on_each_function<drop_cpu_conventions>},
       {"assembly", on_each_function<lower_assembly>},
       {"call-targets", make_calls_direct},
       {"dead-ends", on_each_function<cut_dead_ends>},

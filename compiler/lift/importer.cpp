@@ -1,4 +1,4 @@
-// A function that is called is copied, without its exception handling. One that is only named, like
+// A function that is called is copied. One that is only named, like
 // any global, becomes a *symbol*: a global without memory of its own, which stands for the CPU's
 // address. A constant's symbol shows its value to the optimiser.
 
@@ -9,10 +9,8 @@
 #include "optimise.hpp"
 #include "passes.hpp"
 
-#include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 namespace tandem::compiler {
 namespace {
@@ -20,10 +18,10 @@ namespace {
 /// Past this, a loop's further functions give up, so that the link ends in a sensible time.
 constexpr std::size_t most_instructions = 400'000;
 
-bool is_throw(StringRef name) {
+bool is_throw(const Function& callee) {
+  const StringRef name = callee.getName();
   return name == "__cxa_allocate_exception" || name == "__cxa_throw" || name == "__cxa_rethrow" ||
-         name == "__cxa_bad_cast" || name.contains("__throw_") ||
-         name.contains("throw_exception") || name == "__cxa_throw_bad_array_new_length";
+         name == "__cxa_bad_cast" || (callee.doesNotReturn() && name.contains_insensitive("throw"));
 }
 
 bool is_label(const Constant& constant) { return isa<BlockAddress>(constant); }
@@ -55,41 +53,6 @@ void declare_effects(CallInst& call) {
   if (!callee.getName().starts_with("tandem_")) callee.setDoesNotAccessMemory();
   if (callee.getName() == "tandem_is_new_standard") callee.setDoesNotAccessMemory();
   if (!callee.getName().starts_with(item_prefix)) callee.setWillReturn();
-}
-
-/// A callee copies what it takes by value, so that no target needs a convention for it.
-void copy_byval_arguments(Function& function) {
-  for (Argument& argument : function.args()) {
-    if (!argument.hasByValAttr()) continue;
-    AllocaInst* const own = make_slot(function, argument.getParamByValType());
-    const Align alignment = argument.getParamAlign().valueOrOne();
-    own->setAlignment(std::max(own->getAlign(), alignment));
-    argument.replaceAllUsesWith(own);
-    IRBuilder<>{own->getNextNode()}.CreateMemCpy(
-        own, alignment, &argument, alignment,
-        function.getDataLayout().getTypeAllocSize(argument.getParamByValType()));
-    function.setAttributes(
-        function.getAttributes().removeParamAttributes(function.getContext(), argument.getArgNo()));
-  }
-}
-
-/// A fused multiplication and addition rounds once, so it is used just where the CPU's code does.
-void settle_contraction(IntrinsicInst& call, const Function& source) {
-  IRBuilder<> builder{&call};
-  builder.setFastMathFlags(call.getFastMathFlags());
-  const SmallVector<Value*> x{call.args()};
-  const bool has_fma =
-      source.getFnAttribute("target-features").getValueAsString().contains("+fma") &&
-      !call.getType()->isX86_FP80Ty();
-  replace(call, has_fma ? builder.CreateIntrinsic(call.getType(), Intrinsic::fma, x)
-                        : builder.CreateFAdd(builder.CreateFMul(x[0], x[1]), x[2]));
-}
-
-void drop_exception_handling(Function& function) {
-  for (BasicBlock& block : function) {
-    if (auto* const invoke = dyn_cast<InvokeInst>(block.getTerminator())) changeToCall(invoke);
-  }
-  removeUnreachableBlocks(function);
 }
 
 }  // namespace
@@ -139,7 +102,7 @@ void Importer::check(Instruction& instruction, const Function& source) const {
       dyn_cast_or_null<Function>(cast<GlobalValue>(call->getCalledOperand())->getAliaseeObject());
   const StringRef name = call->getCalledOperand()->getName();
   if (callee != nullptr && callee->isIntrinsic()) return;
-  if (is_throw(name)) return give_up(*call, "throws an exception");
+  if (callee != nullptr && is_throw(*callee)) return give_up(*call, "throws an exception");
   if (name == "tandem_decline") {
     return give_up(*call, "calls " + readable_name(source.getName()) +
                               " in a way that only the CPU's version takes");
@@ -186,7 +149,6 @@ void Importer::redirect(Instruction& instruction) {
 
 void Importer::copy_body(Function& source, Function& copy) {
   copy.setAttributes(source.getAttributes());
-  reset_function(copy);
   copy.setSubprogram(source.getSubprogram());
   ValueToValueMapTy locals;
   for (auto [from, to] : zip(source.args(), copy.args())) locals[&from] = &to;
@@ -209,22 +171,8 @@ void Importer::copy_body(Function& source, Function& copy) {
     }
   }
 
-  drop_exception_handling(copy);
-  for_each_in<CallInst>(copy, [&](CallInst& call) {
-    if (callee_name(call) == "tandem_is_lifted") {
-      replaceAndRecursivelySimplify(&call, ConstantInt::getTrue(call.getContext()));
-    } else if (call.getIntrinsicID() == Intrinsic::threadlocal_address) {
-      replace(call, call.getArgOperand(0));  // It may have been hoisted far above its users.
-    } else if (call.getIntrinsicID() == Intrinsic::fmuladd) {
-      settle_contraction(cast<IntrinsicInst>(call), source);
-    }
-  });
-  for_each_in<CallInst>(copy, [](CallInst& call) {
-    if (callee_name(call) == "tandem_is_lifted") call.eraseFromParent();
-  });
-  removeUnreachableBlocks(copy);
-  copy_byval_arguments(copy);
-  hoist_static_locals(copy);
+  drop_cpu_conventions(copy);
+  reset_function(copy);
   lower_assembly(copy);
   targets_.make_direct(copy);
   for_each_in(copy, [&](Instruction& instruction) { check(instruction, source); });

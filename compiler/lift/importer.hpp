@@ -16,7 +16,6 @@ class Importer final : private ValueMaterializer {
  public:
   Importer(Module& program, Module& library, const CallTargets& targets, Module& lifted)
       : program_{program}, library_{library}, targets_{targets}, lifted_{lifted} {}
-  virtual ~Importer() = default;
 
   void import_root(Function& root);
 

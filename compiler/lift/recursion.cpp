@@ -136,8 +136,8 @@ class Flattening {
     const auto alignment_of = [&](const AllocaInst* slot) {
       return std::min(slot->getAlign(), frame_alignment);
     };
-    stable_sort(each.saved,
-                [&](const auto* a, const auto* b) { return alignment_of(a) < alignment_of(b); });
+    sort(each.saved,
+         [&](const auto* a, const auto* b) { return alignment_of(a) < alignment_of(b); });
     SmallVector<std::uint64_t> offsets;
     std::uint64_t bytes = sizeof(std::uint32_t);
     for (const AllocaInst* slot : each.saved) {

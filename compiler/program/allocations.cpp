@@ -68,11 +68,7 @@ void route(CallBase& call) {
 }  // namespace
 
 void route_allocations(Module& module) {
-  for (Function* function : bodies_of(module)) {
-    if (!function->hasFnAttribute(offload_attribute)) continue;
-    hoist_static_locals(*function);
-    for_each_in<CallBase>(*function, route);
-  }
+  for (Function* function : offloaded_bodies_of(module)) for_each_in<CallBase>(*function, route);
 }
 
 }  // namespace tandem::compiler

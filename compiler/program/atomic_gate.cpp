@@ -33,11 +33,7 @@ void gate(Instruction& access) {
 }  // namespace
 
 void gate_atomics(Module& module) {
-  for (Function* function : bodies_of(module)) {
-    if (!function->hasFnAttribute(offload_attribute)) continue;
-    hoist_static_locals(*function);
-    for_each_in(*function, gate);
-  }
+  for (Function* function : offloaded_bodies_of(module)) for_each_in(*function, gate);
 }
 
 }  // namespace tandem::compiler

@@ -129,11 +129,7 @@ void mark_store(Instruction& store) {
 }  // namespace
 
 void mark_stores(Module& module) {
-  for (Function* function : bodies_of(module)) {
-    if (!function->hasFnAttribute(offload_attribute)) continue;
-    hoist_static_locals(*function);
-    for_each_in(*function, mark_store);
-  }
+  for (Function* function : offloaded_bodies_of(module)) for_each_in(*function, mark_store);
 }
 
 }  // namespace tandem::compiler

@@ -5,15 +5,6 @@
 
 namespace tandem::compiler {
 
-std::unique_ptr<IRBuilder<>> define_hook(Module& module, StringRef name) {
-  Function* const hook = module.getFunction(name);
-  if (hook == nullptr) return nullptr;
-  reset_function(*hook);
-  hook->setLinkage(GlobalValue::InternalLinkage);
-  hook->addFnAttr(Attribute::AlwaysInline);
-  return std::make_unique<IRBuilder<>>(BasicBlock::Create(module.getContext(), "", hook));
-}
-
 HostCode add_host_code(Module& program, std::unique_ptr<Module> lifted) {
   if (const auto builder = define_hook(*lifted, "tandem_fence")) {
     builder->CreateFence(AtomicOrdering::SequentiallyConsistent);

@@ -4,6 +4,7 @@
 // the parameters' variable, the clock, the fence and the math functions.
 
 #include "ir.hpp"
+#include "optimise.hpp"
 
 #include <memory>
 #include <string>
@@ -23,6 +24,13 @@ HostCode add_host_code(Module& program, std::unique_ptr<Module> lifted);
 std::string make_ptx(Module& lifted);
 
 /// Gives a function that is only declared a body, and a builder for it. Null if it is not used.
-std::unique_ptr<IRBuilder<>> define_hook(Module& module, StringRef name);
+inline std::unique_ptr<IRBuilder<>> define_hook(Module& module, StringRef name) {
+  Function* const hook = module.getFunction(name);
+  if (hook == nullptr) return nullptr;
+  reset_function(*hook);
+  hook->setLinkage(GlobalValue::InternalLinkage);
+  hook->addFnAttr(Attribute::AlwaysInline);
+  return std::make_unique<IRBuilder<>>(BasicBlock::Create(module.getContext(), "", hook));
+}
 
 }  // namespace tandem::compiler

@@ -50,6 +50,7 @@ void LoopDevice::run(LoopOnDevice& loop, Batch& batch) {
   const Uncaptured uncaptured;
   const std::lock_guard lock{mutex_};
   if (!launcher_ && objection_.empty()) open();
+  if (launcher_ && !launcher_->is_sound() && objection_.empty()) objection_ = "a launch has failed";
   batch.why = !objection_.empty() ? objection_ : loop.objection;
   if (!batch.why.empty()) return;
   try {
