@@ -48,6 +48,16 @@ TEST(ProgramHeap, EveryKindOfWriteIsSent) {
   check();
 }
 
+TEST(ProgramHeap, ALibrarysWriteIsSentThoughTheHeapHasGrown) {
+  std::vector<char> text(1 << 16);
+  std::vector<std::vector<char>> growth;
+  for (int round = 0; round < 4; ++round) {
+    std::snprintf(&text[30'000], 9, "%d", round);
+    growth.emplace_back().reserve(std::size_t{8} << 20 << round);
+    expect_same(1, [&](int) { return text[30'000]; });
+  }
+}
+
 TEST(ProgramHeap, ScatteredStoresCostALineEach) {
   std::vector<long> words(1 << 22);
   const auto look = [&] {
@@ -134,6 +144,21 @@ TEST(ProgramHeap, AMappingThatWasReplacedIsReadAfresh) {
     EXPECT_EQ(std::ranges::count(words, round), count);
   }
   munmap(place, count * sizeof(int));
+}
+
+TEST(ProgramHeap, AWindowWhoseStartHasGoneIsFoundAgain) {
+  constexpr std::size_t half = 1 << 16;
+  auto* const bytes = static_cast<char*>(
+      mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const auto fill = [&](std::size_t first, char value) {
+    parallel_for(first, 2 * half, [=](std::size_t i) { bytes[i] = value; }, On::gpu);
+    EXPECT_TRUE(ran_on_device());
+  };
+  fill(0, 1);
+  mprotect(bytes, half, PROT_NONE);
+  fill(half, 2);
+  EXPECT_EQ(bytes[2 * half - 1], 2);
+  munmap(bytes, 2 * half);
 }
 
 TEST(ProgramHeap, AForkedChildHasItsOwnCopyAndRunsOnTheCpu) {

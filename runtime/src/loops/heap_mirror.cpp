@@ -71,7 +71,12 @@ std::size_t HeapMirror::take_marks(const Marks& to) const {
 
 std::size_t HeapMirror::take_written_pages(std::size_t top, const Marks& to) {
   std::vector<std::span<std::byte>> written;
-  const bool is_tracked = take_written({heap::first(), top}, written);
+  bool is_tracked = true;
+  // Apart, since a range that is partly new counts as written all over.
+  for (const Run run : {Run{0, mirrored_}, Run{mirrored_, top}}) {
+    if (run.size() != 0)
+      is_tracked &= take_written({heap::first() + run.first, run.size()}, written);
+  }
   // A device may write to such pages at any time up to their unpinning.
   const bool had_pinned = std::exchange(had_pinned_pages_, has_pinned_pages());
   if (!is_tracked || had_pinned || had_pinned_pages_) written = {{heap::first(), top}};

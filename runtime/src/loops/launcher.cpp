@@ -142,7 +142,9 @@ void Launcher::run(const LoopCode& code, LaunchNeeds& needs, Batch& batch) {
 
   std::size_t left = 0;
   std::uint64_t reach = 16 << 10;
-  std::uint64_t mirrored_at_fault = 0;
+  std::uint64_t most_mirrored = 0;
+  unsigned stalls =
+      0;  // Faults that mirrored nothing more. Memory may have been unmapped meanwhile.
   for (unsigned fruitless = 0; fruitless < most_fruitless_launches;) {
     const bool observed_windows = needs.observes_windows;
     const AtomicWatch watch;
@@ -176,7 +178,9 @@ void Launcher::run(const LoopCode& code, LaunchNeeds& needs, Batch& batch) {
 
     bool has_grown = needs.grow(parameters(), result, stock_.budget());
     const std::uint64_t mirrored = heap_.bytes() + windows_.bytes();
-    if (met(Reason::unmirrored) && std::exchange(mirrored_at_fault, mirrored) < mirrored) {
+    if (met(Reason::unmirrored) &&
+        (mirrored > most_mirrored || ++stalls < most_fruitless_launches)) {
+      most_mirrored = std::max(most_mirrored, mirrored);
       add_windows_around(result.faults, round_up(reach, page_bytes()), needs.windows);
       reach = std::min(4 * reach, MirrorSpace::windows_capacity);
       has_grown = true;

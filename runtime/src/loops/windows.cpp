@@ -65,6 +65,14 @@ std::size_t read_what_is_there(Run run, std::byte* to) {
 void add_windows_around(std::span<const std::uint64_t> addresses, std::uint64_t reach,
                         std::vector<Run>& wanted) {
   const std::vector<Run> mappings = readable_mappings();
+  // A window is read only as far as its first page that has gone.
+  std::vector<Run> present;
+  for (const Run run : wanted) {
+    for (auto mapping = std::ranges::upper_bound(mappings, run.first, {}, &Run::last);
+         mapping != mappings.end() && mapping->first < run.last; ++mapping) {
+      present.push_back(overlap(run, *mapping));
+    }
+  }
   for (const std::uint64_t address : addresses) {
     const auto mapping = std::ranges::upper_bound(mappings, address, {}, &Run::last);
     if (mapping == mappings.end() || address < mapping->first ||
@@ -72,9 +80,9 @@ void add_windows_around(std::span<const std::uint64_t> addresses, std::uint64_t 
       continue;
     }
     const std::uint64_t page = round_down(address, page_bytes());
-    wanted.push_back(overlap(*mapping, {page - std::min(page, reach), page + reach}));
+    present.push_back(overlap(*mapping, {page - std::min(page, reach), page + reach}));
   }
-  wanted = joined_runs(std::move(wanted));
+  wanted = joined_runs(std::move(present));
 }
 
 void Windows::remember(std::vector<Run> wanted, std::uint64_t job) {

@@ -129,8 +129,14 @@ const std::string& why_no_write_watch() { return write_watch().objection(); }
 
 bool take_written(std::span<std::byte> pages, std::vector<std::span<std::byte>>& written) {
   const WriteWatch& watch = write_watch();
-  return watch.objection().empty() &&
-         (watch.take(pages, written) || (watch.watch(pages) && watch.take(pages, written)));
+  if (!watch.objection().empty()) return false;
+  const std::size_t before = written.size();
+  if (watch.take(pages, written)) return true;
+  // A scan that meets unwatched pages fails, having protected and forgotten those before them.
+  const bool is_watched = watch.watch(pages) && watch.take(pages, written);
+  written.resize(before);
+  if (is_watched) written.push_back(pages);
+  return is_watched;
 }
 
 void end_write_watch(std::span<std::byte> pages) {
