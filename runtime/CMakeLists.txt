@@ -5,6 +5,7 @@ add_library(tandem STATIC
   src/platform/backoff.cpp
   src/platform/fork.cpp
   src/platform/malloc_ranges.cpp
+  src/platform/mappings.cpp
   src/platform/owned.cpp
   src/platform/pages.cpp
   src/platform/pinned_pages.cpp

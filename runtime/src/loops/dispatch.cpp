@@ -30,6 +30,15 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::optional<On> side_from_environment() {
+  const std::string_view side = variable("TANDEM_ON");
+  if (side.empty()) return std::nullopt;
+  if (side == "cpu") return On::cpu;
+  if (side == "gpu") return On::gpu;
+  if (side == "both") return On::both;
+  throw UsageError{"TANDEM_ON is '" + std::string{side} + "'. Use cpu, gpu or both, or unset it"};
+}
+
 /// Publishes a loop's report, however the loop ends.
 class Reporter {
  public:
@@ -62,15 +71,6 @@ class Reporter {
 };
 
 }  // namespace
-
-std::optional<On> side_from_environment() {
-  const std::string_view side = variable("TANDEM_ON");
-  if (side.empty()) return std::nullopt;
-  if (side == "cpu") return On::cpu;
-  if (side == "gpu") return On::gpu;
-  if (side == "both") return On::both;
-  throw UsageError{"TANDEM_ON is '" + std::string{side} + "'. Use cpu, gpu or both, or unset it"};
-}
 
 void keep_on_cpu(LoopJob& job, LoopReport& report, std::string_view why) {
   report.cpu_items = job.items;

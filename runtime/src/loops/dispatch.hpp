@@ -7,9 +7,6 @@
 
 namespace tandem::detail {
 
-/// What `TANDEM_ON` says. Throws `UsageError`.
-std::optional<On> side_from_environment();
-
 /// Runs all of `job` on oneTBB.
 void keep_on_cpu(LoopJob& job, LoopReport& report, std::string_view why);
 

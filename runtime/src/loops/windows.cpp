@@ -4,14 +4,13 @@
 
 #include "loops/program_heap.hpp"
 #include "memory/line_copy.hpp"
+#include "platform/mappings.hpp"
 #include "platform/pages.hpp"
 
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
-#include <limits>
 #include <string>
 
 namespace tandem::detail::loops {
@@ -19,12 +18,8 @@ namespace {
 
 std::vector<Run> readable_mappings() {
   std::vector<Run> mappings;
-  std::ifstream maps{"/proc/self/maps"};
-  Run run;
-  char dash = 0;
-  for (std::string access; maps >> std::hex >> run.first >> dash >> run.last >> access;) {
-    if (access.starts_with('r')) mappings.push_back(run);
-    maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  for (const Mapping& mapping : read_mappings()) {
+    if (mapping.access.starts_with('r')) mappings.push_back({mapping.first, mapping.last});
   }
   return mappings;
 }

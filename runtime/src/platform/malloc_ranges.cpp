@@ -1,26 +1,16 @@
 #include "platform/malloc_ranges.hpp"
 
+#include "platform/mappings.hpp"
+
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
-#include <string>
 
 namespace tandem::detail {
 
 MallocRanges::MallocRanges() {
   const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  std::ifstream maps{"/proc/self/maps"};
-  for (std::string line; std::getline(maps, line);) {
-    std::istringstream fields{line};
-    std::uintptr_t first = 0;
-    std::uintptr_t last = 0;
-    char dash = 0;
-    std::string access;
-    std::string skipped;
-    std::string name;
-    fields >> std::hex >> first >> dash >> last >> access >> skipped >> skipped >> skipped >> name;
+  for (const auto& [first, last, access, offset, device, inode, name] : read_mappings()) {
     const bool is_anonymous = name.empty() || name == "[heap]" || name.starts_with("[anon:");
     if (access == "rw-p" && is_anonymous && (stack < first || stack >= last)) {
       ranges_.emplace_back(first, last);
