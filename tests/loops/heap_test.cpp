@@ -161,6 +161,26 @@ TEST(ProgramHeap, AWindowWhoseStartHasGoneIsFoundAgain) {
   munmap(bytes, 2 * half);
 }
 
+TEST(ProgramHeap, AWriteThroughOneMappingIsSeenThroughAnother) {
+  constexpr std::size_t size = 4096;
+  const int file = memfd_create("ring", 0);
+  ASSERT_EQ(ftruncate(file, size), 0);
+  const auto map = [&] {
+    return static_cast<volatile char*>(
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  };
+  volatile char* const one = map();
+  volatile char* const other = map();
+  close(file);
+  EXPECT_THAT(on_device(100,
+                        [=](int i) {
+                          one[i] = 7;
+                          return int{other[i]};
+                        }),
+              Each(7));
+  for (volatile char* const mapping : {one, other}) munmap(const_cast<char*>(mapping), size);
+}
+
 TEST(ProgramHeap, AForkedChildHasItsOwnCopyAndRunsOnTheCpu) {
   std::vector<int> numbers(100'000, 1);
   const auto add_one = [&] { parallel_for_each(numbers, [](int& number) { ++number; }, On::gpu); };

@@ -55,7 +55,7 @@ void LoopCode::launch(StreamState& stream, LaunchParameters& parameters) const {
 std::string LoopCode::explain(Reason reason) const {
   switch (reason) {
     case Reason::unmirrored:
-      return "an item follows a pointer to memory that cannot be read";
+      return "an item follows a pointer to memory that cannot be read, or is mapped twice";
     case Reason::no_block:
       return "an item allocates more than can be set aside for it";
     case Reason::full_stack:

@@ -16,10 +16,28 @@
 namespace tandem::detail::loops {
 namespace {
 
-std::vector<Run> readable_mappings() {
+/// Whether a write through one shows through the other. Their copies would not do that.
+bool are_aliases(const Mapping& a, const Mapping& b) {
+  const auto writes_through = [](const Mapping& one) {
+    return one.access[1] == 'w' && one.access[3] == 's';
+  };
+  const auto in_file = [](const Mapping& one) {
+    return Run{one.offset, one.offset + (one.last - one.first)};
+  };
+  return a.inode == b.inode && &a != &b && (writes_through(a) || writes_through(b)) &&
+         a.device == b.device && overlap(in_file(a), in_file(b)).size() != 0;
+}
+
+/// Those that can be read, and have no alias.
+std::vector<Run> copyable_mappings() {
+  const std::vector<Mapping> all = read_mappings();
   std::vector<Run> mappings;
-  for (const Mapping& mapping : read_mappings()) {
-    if (mapping.access.starts_with('r')) mappings.push_back({mapping.first, mapping.last});
+  for (const Mapping& mapping : all) {
+    const auto is_alias = [&](const Mapping& other) { return are_aliases(mapping, other); };
+    if (mapping.access.starts_with('r') &&
+        (mapping.inode == 0 || std::ranges::none_of(all, is_alias))) {
+      mappings.push_back({mapping.first, mapping.last});
+    }
   }
   return mappings;
 }
@@ -59,7 +77,7 @@ std::size_t read_what_is_there(Run run, std::byte* to) {
 
 void add_windows_around(std::span<const std::uint64_t> addresses, std::uint64_t reach,
                         std::vector<Run>& wanted) {
-  const std::vector<Run> mappings = readable_mappings();
+  const std::vector<Run> mappings = copyable_mappings();
   // A window is read only as far as its first page that has gone.
   std::vector<Run> present;
   for (const Run run : wanted) {
