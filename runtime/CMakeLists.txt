@@ -120,11 +120,13 @@ set_target_properties(tandem_operator_new PROPERTIES
 if(NOT TANDEM_SANITIZE)
   add_library(tandem_loops STATIC
     src/loops/allocation_hooks.cpp
+    src/loops/altered_pages.cpp
     src/loops/atomic_gate.cpp
     src/loops/atomic_merge.cpp
     src/loops/block_stock.cpp
     src/loops/call_server.cpp
     src/loops/device_reach.cpp
+    src/loops/foreign_writes.cpp
     src/loops/heap_mirror.cpp
     src/loops/heap_pieces.cpp
     src/loops/heap_pins.cpp
@@ -134,6 +136,7 @@ if(NOT TANDEM_SANITIZE)
     src/loops/launcher.cpp
     src/loops/loop_code.cpp
     src/loops/loop_device.cpp
+    src/loops/mapping_hooks.cpp
     src/loops/mirror_space.cpp
     src/loops/offload.cpp
     src/loops/piece_table.cpp

@@ -126,8 +126,9 @@ layout::AtomicUse use_of(const Instruction& access) {
   const auto* const update = dyn_cast<AtomicRMWInst>(&access);
   const bool adds = update != nullptr &&
                     is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update->getOperation());
-  return adds && access.use_empty() && access_bytes(access) >= 4 ? layout::AtomicUse::blind_add
-                                                                 : layout::AtomicUse::write;
+  if (!adds) return layout::AtomicUse::write;
+  return access.use_empty() && access_bytes(access) >= 4 ? layout::AtomicUse::blind_add
+                                                         : layout::AtomicUse::add;
 }
 
 /// Gives the order that it had.

@@ -38,11 +38,11 @@ bool may_be_in_heap(const Value* pointer) {
   return false;
 }
 
-Value* heap_field(IRBuilder<>& builder, std::size_t offset) {
+Value* heap_field(IRBuilder<>& builder, std::size_t offset, bool is_volatile = false) {
   Value* const heap = builder.GetInsertBlock()->getModule()->getOrInsertGlobal(
       "tandem_heap_layout", ArrayType::get(builder.getInt8Ty(), sizeof(layout::HeapLayout)));
   return builder.CreateLoad(builder.getInt64Ty(),
-                            builder.CreatePtrAdd(heap, builder.getInt64(offset)));
+                            builder.CreatePtrAdd(heap, builder.getInt64(offset)), is_volatile);
 }
 
 Value* first_mapping(IRBuilder<>& builder) {
@@ -58,14 +58,10 @@ Value* is_in_heap(IRBuilder<>& builder, Value* offset) {
   return builder.CreateICmpULT(offset, builder.getInt64(layout::heap_capacity));
 }
 
-/// From a pointer to where it is written: the second mapping, or itself. It is made of loaded
-/// values. If it were a constant, the back end would take the two for different bytes, and could
-/// return a stale load.
-Value* distance_for(IRBuilder<>& builder, Value* pointer) {
-  Value* const second = second_mapping(builder);
-  Value* const distance = builder.CreateSub(second, first_mapping(builder));
+/// From a pointer to where it is written: the second mapping, or itself.
+Value* distance_for(IRBuilder<>& builder, Value* pointer, Value* in_heap) {
   Value* const is_inside = is_in_heap(builder, offset_in_heap(builder, pointer));
-  return builder.CreateSelect(is_inside, distance, builder.getInt64(0));
+  return builder.CreateSelect(is_inside, in_heap, builder.getInt64(0));
 }
 
 /// By way of an integer, so that nothing is inferred from the object that `pointer` leads to.
@@ -227,7 +223,10 @@ BasicBlock& add_marking_copy(Instruction& entry, ArrayRef<BasicBlock*> blocks,
 
 void redirect_copies(IRBuilder<>& builder, Value* written, ArrayRef<Instruction*> stores,
                      ValueToValueMapTy& copies) {
-  Value* const distance = distance_for(builder, written);
+  // If it were a constant, the back end would take the two mappings for different bytes, and could
+  // return a stale load. It may change at any time.
+  Value* const in_heap = heap_field(builder, offsetof(layout::HeapLayout, distance), true);
+  Value* const distance = distance_for(builder, written, in_heap);
   for (Instruction* const store : stores) {
     auto& copy = *cast<Instruction>(copies[store]);
     IRBuilder<> before{&copy};
@@ -236,7 +235,7 @@ void redirect_copies(IRBuilder<>& builder, Value* written, ArrayRef<Instruction*
     // Or it would not see that the two overlap.
     if (auto* const move = dyn_cast<MemMoveInst>(&copy)) {
       Value* const source = move->getRawSource();
-      move->setSource(displaced(before, source, distance_for(before, source)));
+      move->setSource(displaced(before, source, distance_for(before, source, in_heap)));
     }
     settle(copy);
   }

@@ -88,9 +88,10 @@ TANDEM_SUPPORT void tandem_item_atomic(Item& item, std::uint64_t raw, std::uint6
   if (stores_are(Stores::undoable)) return give_up(item, Reason::no_copies);
   if (!stores_are(Stores::to_copies)) return;
   const std::uint32_t words = (bytes == 8 ? 3U : 1U) << raw % quad_bytes / 4;
-  const std::uint32_t kind = use != AtomicUse::blind_add ? state::observed
-                             : bytes == 8                ? state::added_64
-                                                         : state::added_32;
+  const std::uint32_t kind = use == AtomicUse::write       ? state::observed | state::replaced
+                             : use != AtomicUse::blind_add ? state::observed
+                             : bytes == 8                  ? state::added_64
+                                                           : state::added_32;
   const std::uint32_t bits = state::logged | words << state::words_shift | kind;
   // The operation depends on what is read here, so it cannot come before a lane's `note_atomic`.
   if ((tandem_launch.state_of(raw) & bits) != bits && !note_atomic(raw, bits)) {

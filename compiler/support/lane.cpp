@@ -32,7 +32,8 @@ constexpr std::uint64_t nanoseconds_before_looking = 100'000'000;
 
 void report_miss(std::uint64_t address, std::uint64_t bytes, bool is_store) {
   const std::uint64_t offset = address - tandem_launch.heap;
-  if (offset < heap_capacity && bytes <= heap_capacity - offset) {
+  if (offset < heap_capacity && bytes <= heap_capacity - offset &&
+      (tandem_launch.pieces[offset / piece_bytes] & piece::by_windows) == 0) {
     const std::uint32_t bit = is_store ? piece::missed_store : piece::missed;
     for (std::uint64_t i = offset / piece_bytes; i <= (offset + bytes - 1) / piece_bytes; ++i) {
       std::uint32_t& entry = tandem_launch.pieces[i];

@@ -106,8 +106,8 @@ struct Demand {
   }
   if (address < lowest_address) return 0;
   const std::uint64_t offset = address - tandem_launch.heap;
-  const std::uint64_t raw = offset < heap_capacity ? search_heap(offset, bytes, is_store)
-                                                   : search_windows(address, bytes, is_store);
+  std::uint64_t raw = offset < heap_capacity ? search_heap(offset, bytes, is_store) : 0;
+  if (raw == 0) raw = search_windows(address, bytes, is_store);
   return raw == 0 && stores_are(Stores::direct) ? reach_by_asking(address, bytes, is_store) : raw;
 }
 

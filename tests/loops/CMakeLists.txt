@@ -54,13 +54,14 @@ target_link_libraries(test-loops-memory PRIVATE shared_loop)
 target_link_libraries(test-loops-libraries PRIVATE Eigen3::Eigen absl::flat_hash_map
                       absl::flat_hash_set nlohmann_json::nlohmann_json)
 
-loop_test(process allocation_test.cpp histories_test.cpp modules_test.cpp process_test.cpp)
+loop_test(process allocation_test.cpp altered_pages_test.cpp foreign_test.cpp histories_test.cpp
+          modules_test.cpp process_test.cpp)
 add_library(linearizability OBJECT ../runtime/containers/linearizability.cpp)
 target_include_directories(linearizability PUBLIC ..)
 target_link_libraries(linearizability PRIVATE GTest::gtest)
 target_include_directories(test-loops-process PRIVATE ../../examples/loops)
-add_library(forking_library SHARED forking_library.cpp)
-target_link_libraries(test-loops-process PRIVATE linearizability forking_library)
+add_library(prebuilt_library SHARED prebuilt_library.cpp)
+target_link_libraries(test-loops-process PRIVATE linearizability prebuilt_library)
 
 # As Python is, it is not offloaded.
 add_executable(test-loops-modules modules_test.cpp)

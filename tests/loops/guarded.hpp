@@ -18,7 +18,8 @@ struct Guarded {
   std::atomic<int> lock = 0;
   long count = 0;
 
-  void add() {
+  /// Inline, so that each library has a copy of its own.
+  [[gnu::always_inline]] void add() {
     while (lock.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
     ++count;
     lock.store(0, std::memory_order_release);

@@ -1,8 +1,8 @@
 // A process with loops forks, runs commands and ends as any other does.
 
 #include "beside.hpp"
-#include "forking_library.hpp"
 #include "on_device.hpp"
+#include "prebuilt_library.hpp"
 #include "support/userfaultfd.hpp"
 
 #include <gmock/gmock.h>

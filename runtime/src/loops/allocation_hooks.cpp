@@ -16,8 +16,6 @@
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -73,21 +71,12 @@ Function* hidden_definition(const char* name, Function* glibcs = nullptr) {
 }
 
 using Free = void(void*) noexcept;
-using Madvise = int(void*, std::size_t, int);
 
 constinit Free* hidden_free = [](void* block) noexcept {
   if (auto* const next = hidden_definition("free", __libc_free)) next(block);
 };
 
-/// MPI libraries hook libc's, to learn that pages have gone. An allocator may call ours too early
-/// for a look-up.
-constinit Madvise* hidden_madvise = [](void* pages, std::size_t bytes, int advice) {
-  return int(syscall(SYS_madvise, pages, bytes, advice));
-};
-
 [[gnu::constructor(101)]] void find_hidden_definitions() {
-  if (void* const found = dlsym(RTLD_NEXT, "madvise"))
-    hidden_madvise = reinterpret_cast<Madvise*>(found);
   hidden_free = hidden_definition("free", __libc_free);
   hidden_definition("realloc", __libc_realloc);
 }
@@ -163,16 +152,6 @@ void* tandem_try_to_allocate(std::size_t count, std::size_t size, std::size_t al
 [[gnu::weak]] std::size_t malloc_usable_size(void* block) noexcept {
   if (heap::holds(block)) return heap::usable_bytes(block);
   return hidden_definition<std::size_t(void*)>("malloc_usable_size")(block);
-}
-
-/// An arena may clear its block this way, which on shared pages would do nothing.
-[[gnu::weak]] int madvise(void* pages, std::size_t bytes, int advice) noexcept {
-  const bool is_ours = heap::holds(pages) && (advice == MADV_DONTNEED || advice == MADV_FREE);
-  const int status = hidden_madvise(pages, bytes, is_ours ? MADV_DONTNEED : advice);
-  if (is_ours && status == 0) {
-    heap::clear_pages(pages, tandem::detail::round_up(bytes, tandem::detail::page_bytes()));
-  }
-  return status;
 }
 
 }  // extern "C"

@@ -6,9 +6,9 @@
 // the gate is shut: no write begins, and a load that may have seen part of the merge waits for the
 // rest. The CPU's side has no fence, since the other side makes every thread pass one.
 
-#include <csignal>
 #include "platform/run.hpp"
 
+#include <csignal>
 #include <cstdint>
 #include <functional>
 

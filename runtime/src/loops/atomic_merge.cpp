@@ -37,13 +37,14 @@ void add_differences(const AtomicRecord& record) {
   }
 }
 
-/// Other threads may be storing to the neighbouring bytes, and loading these.
+/// Other threads may be storing to the neighbouring bytes, and loading these. It adds, so that a
+/// count stays right even if code that passes no gate changes it just now.
 void exchange_differences(const AtomicRecord& record) {
   for (unsigned half = 0; half < 2; ++half) {
-    const std::uint64_t changed =
-        (record.before[half] ^ record.after[half]) & shared_bits(record, half);
-    if (changed == 0) continue;
-    __atomic_fetch_xor(reinterpret_cast<std::uint64_t*>(record.place) + half, changed,
+    const std::uint64_t bits = shared_bits(record, half);
+    const std::uint64_t change = (record.after[half] & bits) - (record.before[half] & bits);
+    if (change == 0) continue;
+    __atomic_fetch_add(reinterpret_cast<std::uint64_t*>(record.place) + half, change,
                        __ATOMIC_SEQ_CST);
   }
 }
@@ -59,6 +60,14 @@ bool was_observed(const AtomicRecord& record) {
   const bool is_blind = (uses == state::added_32 || uses == state::added_64) &&
                         (atomic_bytes(record) & record.state) == 0;
   return has_shared_bytes(record) && !is_blind;
+}
+
+bool may_be_a_lock(const AtomicRecord& record) {
+  const auto ends_as_it_began = [&](unsigned half) {
+    const std::uint64_t bits = shared_bits(record, half);
+    return bits != 0 && ((record.before[half] ^ record.after[half]) & bits) == 0;
+  };
+  return (record.state & state::replaced) != 0 && (ends_as_it_began(0) || ends_as_it_began(1));
 }
 
 bool began_as(const AtomicRecord& record, const void* quad) {

@@ -14,6 +14,9 @@ namespace tandem::detail::loops {
 
 bool was_observed(const AtomicRecord& record);
 
+/// Whether items may have replaced a word's value, and put it back.
+bool may_be_a_lock(const AtomicRecord& record);
+
 /// Whether the words that items shared have, in `quad`, the values that they began with.
 bool began_as(const AtomicRecord& record, const void* quad);
 

@@ -19,8 +19,8 @@ RunSet pieces_holding(std::span<const std::vector<std::uint64_t>, block_classes>
     for (const std::uint64_t block : blocks[c]) {
       const std::uint64_t offset = block - tandem_heap_layout.first;
       if (offset >= heap_capacity) continue;
-      const std::uint64_t last = (offset + class_bytes(c) - 1) / piece_bytes;
-      for (std::uint64_t piece = offset / piece_bytes; piece <= last; ++piece) is_used[piece] = 1;
+      const Run pieces = units_touched_by(Run{offset, offset + class_bytes(c)}, piece_bytes);
+      std::fill_n(&is_used[pieces.first], pieces.size(), 1);
     }
   }
   return set_where({0, is_used.size()}, [&](std::size_t piece) { return is_used[piece] != 0; });

@@ -2,7 +2,7 @@
 
 #include <tandem/error.hpp>
 
-#include "loops/atomic_merge.hpp"
+#include "loops/altered_pages.hpp"
 #include "loops/program_heap.hpp"
 #include "platform/pages.hpp"
 
@@ -21,6 +21,14 @@ std::uint64_t heap_address() {
     throw OutOfMemory{"the process cannot reserve addresses for items' stacks"};
   }
   return reinterpret_cast<std::uintptr_t>(stacks) + stacks_capacity;
+}
+
+/// The heap's addresses, but for those of some pieces.
+RunSet heap_addresses_without(const RunSet& pieces) {
+  if (!heap::is_on()) return {};
+  RunSet addresses = difference_of({{0, heap_pieces}}, pieces);
+  for (Run& run : addresses) run = heap::addresses_of(heap::bytes_of(run));
+  return addresses;
 }
 
 Run span_of(const RunSet& set) {
@@ -56,31 +64,36 @@ std::optional<std::size_t> DeviceReach::prepare(Transfer& transfer, LaunchNeeds&
                        parameters.mirror - heap_};
 
   ReachedPieces& pieces = needs.pieces;
+  const RunSet altered = heap::is_on() ? heap::altered_pages().pieces() : RunSet{};
+  heap_mirror_.outdate(altered);
+  pieces.drop(altered);
   pieces.drop(heap_pins_.pin(pieces.all));
+  needs.windows.bar(heap_addresses_without(altered));
   ReachedWindows windows = needs.windows.with_stack(parameters.job);
   const bool is_apu = runtime_.capabilities().integrated;
   const bool are_windows_pinned = is_apu && pin_windows(windows);
   if (!are_windows_pinned) parameters.stores = Stores::to_copies;
 
-  pieces_ = {pieces.all, pieces.all};
+  pieces_ = {.readable = pieces.all, .writable = pieces.all, .by_windows = altered};
   window_pieces_ = {};
   if (parameters.stores != Stores::direct) {
     window_pieces_ = Windows::pieces_for(windows.stored);
     const RunSet stored = union_of(pieces.stored, window_pieces_);
-    const RunSet kept = is_apu ? stored : union_of(pieces.all, Windows::pieces_for(windows.all));
+    const RunSet for_all_windows = is_apu ? RunSet{} : Windows::pieces_for(windows.all);
+    const RunSet kept = is_apu ? stored : union_of(pieces.all, for_all_windows);
     if (!back_stored(transfer, stored, kept)) return std::nullopt;
     space_.back(transfer, kept, kept);
     space_.note_use(kept);
     pieces_.writable = is_apu ? pieces.stored : intersection_of(pieces.all, space_.backed());
-    if (!is_apu && difference_of(Windows::pieces_for(windows.all), space_.backed()).empty()) {
+    if (!is_apu && difference_of(for_all_windows, space_.backed()).empty()) {
       windows.stored = windows.all;
-      window_pieces_ = Windows::pieces_for(windows.all);
+      window_pieces_ = for_all_windows;
     }
   }
 
   std::size_t bytes = 0;
   if (parameters.stores == Stores::to_copies) {
-    if (needs.observes_windows) windows_.remember(windows.stored);
+    windows_.remember(needs.observes_windows ? windows.stored : RunSet{});
     bytes = heap_mirror_.send(stream, pieces_.writable);
     if (needs.launches % launches_per_audit == 1) pieces_.costly = heap_mirror_.costly();
   } else {
@@ -122,34 +135,23 @@ bool DeviceReach::has_stored_to_aliases(const LaunchOutcome& outcome) const {
   return outcome.has_window_store != 0 && have_aliases(windows_.used(outcome));
 }
 
-// A send takes time, and code that the plugin has not compiled passes no gate. If it has set a flag
-// meanwhile, as libstdc++ does for a function's `static`, items may have seen the flag without the
-// data that it stands for.
-bool DeviceReach::were_settled(std::span<const AtomicRecord> records, LaunchNeeds& needs) {
-  if (std::ranges::none_of(records, was_observed)) return true;
-  const bool has_earlier_copy = needs.observes_windows;
-  const RunSet written = heap_mirror_.written_meanwhile(pieces_.writable);
-  return all_records(records, [&](const AtomicRecord& record, const AtomicRecord&) {
-    if (!was_observed(record)) return true;
-    const std::uint64_t address = heap::address_behind(record.place);
-    if (address != record.place) return run_at(written, address).size() == 0;
-    if (!has_earlier_copy) __atomic_store_n(&needs.observes_windows, true, __ATOMIC_RELAXED);
-    const void* const earlier = has_earlier_copy ? windows_.earlier(address) : nullptr;
-    return earlier != nullptr && began_as(record, earlier);
-  });
+ForeignWrites DeviceReach::foreign_writes() {
+  return {heap_mirror_.written_meanwhile(pieces_.writable), windows_};
 }
 
 std::uint64_t DeviceReach::reach_now(Run bytes, bool is_store, LaunchNeeds& needs,
                                      LaneCalls& calls) {
-  if (const std::uint64_t offset = bytes.first - heap_; offset < heap_capacity) {
-    const RunSet pieces{{offset / piece_bytes, (offset + bytes.size() - 1) / piece_bytes + 1}};
+  if (meets(bytes, needs.windows.barred)) {
+    const std::uint64_t offset = bytes.first - heap_;
+    const RunSet pieces{units_touched_by(Run{offset, offset + bytes.size()}, piece_bytes)};
+    if (offset >= heap_capacity || meets(pieces.back(), pieces_.by_windows)) return 0;
     if (pieces.back().last > heap::piece_count() || !heap_pins_.pin(pieces).empty()) return 0;
     needs.pieces.all = union_of(needs.pieces.all, pieces);
     table_.open(pieces);
     return tandem_heap_layout.second + offset;
   }
   const std::vector<Mapping> mappings = read_mappings();
-  ReachedWindows around;
+  ReachedWindows around{.barred = needs.windows.barred};
   for (const std::uint64_t end : {bytes.first, bytes.last - 1})
     around.add_around(mappings, end, late_reach_, is_store);
   late_reach_ = std::min(2 * late_reach_, MirrorSpace::windows_capacity);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loops/foreign_writes.hpp"
 #include "loops/heap_mirror.hpp"
 #include "loops/heap_pins.hpp"
 #include "loops/launch_needs.hpp"
@@ -9,7 +10,6 @@
 
 #include <array>
 #include <optional>
-#include <span>
 
 namespace tandem::detail::loops {
 
@@ -49,8 +49,8 @@ class DeviceReach {
 
   bool has_stored_to_aliases(const LaunchOutcome& outcome) const;
 
-  /// Whether each observed word had, when the send began, the value that items found.
-  bool were_settled(std::span<const AtomicRecord> records, LaunchNeeds& needs);
+  /// Since the latest send began.
+  ForeignWrites foreign_writes();
 
   /// While a direct launch runs. Gives the raw address, or 0, and perhaps a window for `calls`.
   std::uint64_t reach_now(Run bytes, bool is_store, LaunchNeeds& needs, LaneCalls& calls);

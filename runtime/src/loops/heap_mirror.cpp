@@ -7,17 +7,10 @@
 #include "platform/pages.hpp"
 #include "platform/pinned_pages.hpp"
 
-#include <optional>
+#include <algorithm>
 
 namespace tandem::detail::loops {
 namespace {
-
-RunSet pieces_touched_by(const RunSet& offsets) {
-  RunSet pieces;
-  for (const Run run : offsets)
-    append(pieces, {run.first / piece_bytes, (run.last - 1) / piece_bytes + 1});
-  return pieces;
-}
 
 /// Marks the lines of those pieces that are not written all over, and gives the others.
 RunSet mark_or_take_whole(const RunSet& offsets) {
@@ -53,7 +46,7 @@ std::size_t HeapMirror::send(StreamState& stream, const RunSet& pieces) {
   send_lines(marked_lines_, pieces);  // The device copies these while the pages are searched.
 
   const std::optional<RunSet> written = WrittenPages::take(current);
-  const RunSet touched = written ? pieces_touched_by(*written) : pieces;
+  const RunSet touched = written ? units_touched_by(*written, piece_bytes) : pieces;
   if (written) fresh = union_of(fresh, pages_.resize_pages(*written));
   // Apart, since a range that is partly new counts as written all over.
   RunSet untrusted = pieces;
@@ -86,13 +79,11 @@ void HeapMirror::end_send() {
   paged_lines_.look_again();
 }
 
-RunSet HeapMirror::written_meanwhile(const RunSet& pieces) {
+std::optional<RunSet> HeapMirror::written_meanwhile(const RunSet& pieces) {
   std::optional<RunSet> written = WrittenPages::take(pieces);
-  outdate(written ? pieces_touched_by(*written) : pieces);
-  RunSet addresses = std::move(written).value_or(RunSet{});
-  for (Run& run : addresses)
-    run = {tandem_heap_layout.first + run.first, tandem_heap_layout.first + run.last};
-  return addresses;
+  outdate(written ? units_touched_by(*written, piece_bytes) : pieces);
+  if (written) std::ranges::transform(*written, written->begin(), heap::addresses_of);
+  return written;
 }
 
 }  // namespace tandem::detail::loops

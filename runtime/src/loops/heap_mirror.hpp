@@ -5,6 +5,7 @@
 #include "loops/written_pages.hpp"
 
 #include <cstdint>
+#include <optional>
 
 namespace tandem::detail::loops {
 
@@ -26,8 +27,8 @@ class HeapMirror {
   RunSet costly() const;
 
   /// The addresses in `pieces` that have been written to past the marks since the latest send
-  /// began, as far as pages are tracked. The next send still takes them.
-  RunSet written_meanwhile(const RunSet& pieces);
+  /// began, if pages are tracked. The next send still takes them.
+  std::optional<RunSet> written_meanwhile(const RunSet& pieces);
 
   /// Of pieces that are written without the CPU's doing, or whose copies are.
   void outdate(const RunSet& pieces) { current_ = difference_of(current_, pieces); }

@@ -3,6 +3,7 @@
 #include <tandem/detail/platform/uncaptured.hpp>
 #include <tandem/error.hpp>
 
+#include "loops/altered_pages.hpp"
 #include "loops/program_heap.hpp"
 #include "platform/pages.hpp"
 
@@ -89,9 +90,10 @@ void Pieces::lock(Stage stage) {
 }
 
 void Pieces::describe(ForkPlan& plan) {
-  if (committed_ != 0) plan.mapped_twice.push_back({{first(), committed_}, second()});
+  for (const Run run : difference_of(set_of({{0, committed_}}), altered_pages().replaced()))
+    plan.mapped_twice.push_back({{first() + run.first, run.size()}, second() + run.first});
   for (std::size_t at = 0; at < top_; ++at) {
-    if (is_taken_[at]) plan.in_use.emplace_back(first() + at * piece_bytes, piece_bytes);
+    if (is_taken_[at]) plan.in_use.emplace_back(second() + at * piece_bytes, piece_bytes);
   }
 }
 
@@ -119,12 +121,12 @@ bool Pieces::commit(std::size_t end) {
   if (end <= committed_) return true;
   constexpr std::size_t step = std::size_t{256} << 20;  // So that its marks fill whole pages.
   const std::size_t bytes = round_up(end, step) - committed_;
-  const Marks tables = marks();
   try {
-    commit_pages(reinterpret_cast<std::byte*>(tables.lines) + committed_ / line_bytes,
-                 bytes / line_bytes, false);
-    commit_pages(reinterpret_cast<std::byte*>(tables.groups) + committed_ / group_bytes,
-                 bytes / group_bytes, false);
+    for (const auto& [table, unit] : {std::pair{line_marks_offset, line_bytes},
+                                      {group_marks_offset, group_bytes},
+                                      {page_states_offset, group_bytes}}) {
+      commit_pages(second() + table + committed_ / unit, bytes / unit, false);
+    }
     commit_shared_pages(second() + committed_, bytes);
     map_again(second() + committed_, first() + committed_, bytes);
   } catch (const OutOfMemory&) {

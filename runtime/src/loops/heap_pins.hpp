@@ -12,8 +12,6 @@ class HeapPins {
  public:
   explicit HeapPins(Runtime& runtime) : runtime_{runtime} {}
 
-  const RunSet& pinned() const { return pinned_; }
-
   /// Gives those that it has left out, since they are not in use. Throws `OutOfMemory`.
   RunSet pin(const RunSet& pieces);
 

@@ -101,7 +101,7 @@ void LaunchEffects::fetch_frees(Transfer& transfer) {
   transfer.copy(frees_memory_.data(), parameters_.frees, frees_.size_bytes());
 }
 
-std::span<const AtomicRecord> LaunchEffects::collect(Transfer& transfer) {
+void LaunchEffects::collect(Transfer& transfer) {
   const std::size_t atomics = exchanged().outcome.atomics;
   make_room(runtime_, atomics_memory_, MemoryKind::fine, atomics * sizeof(AtomicRecord));
   atomics_ = {atomics_memory_.data<AtomicRecord>(), atomics};
@@ -112,9 +112,18 @@ std::span<const AtomicRecord> LaunchEffects::collect(Transfer& transfer) {
     const std::size_t listed = list_more(transfer, Ending::list, chunk);
     most_listed_ = std::max(most_listed_, listed);
     chunk.count = std::min<std::size_t>(listed, chunk.arrays.room);
-    if (listed == chunk.count) return atomics_;
+    if (listed == chunk.count) return;
     chunks_.push_back(make_chunk(listed - chunk.count));
   }
+}
+
+bool LaunchEffects::any_store(const std::function<bool(std::uint64_t, unsigned)>& holds) const {
+  return std::ranges::any_of(chunks_, [&](const Chunk& chunk) {
+    return std::any_of(chunk.arrays.places, chunk.arrays.places + chunk.count,
+                       [&](std::uint64_t place) {
+                         return holds((place >> 16) * quad_bytes, place & state::stored);
+                       });
+  });
 }
 
 void LaunchEffects::store(const Chunk& chunk, bool may_use_threads) const {
@@ -155,10 +164,7 @@ void LaunchEffects::discard_collected() {
     const std::uint64_t offset = place - tandem_heap_layout.second;
     if (offset < heap_capacity) heap::marks().mark(offset, quad_bytes);
   };
-  for (const Chunk& chunk : chunks_) {
-    for (const std::uint64_t place : std::span{chunk.arrays.places, chunk.count})
-      mark((place >> 16) * quad_bytes);
-  }
+  any_store([&](std::uint64_t place, unsigned) { return mark(place), false; });
   for (const AtomicRecord& record : atomics_) {
     if (has_changed(record)) mark(record.place);
   }

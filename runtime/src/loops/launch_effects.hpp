@@ -7,6 +7,7 @@
 #include "memory/transfer.hpp"
 
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -35,8 +36,14 @@ class LaunchEffects {
   /// For a launch without atomics.
   void merge(Transfer& transfer);
 
-  /// Brings all to the host, and gives the atomics. One of the next two follows.
-  std::span<const AtomicRecord> collect(Transfer& transfer);
+  /// Brings all to the host. `merge_collected` or `discard_collected` follows.
+  void collect(Transfer& transfer);
+
+  std::span<const AtomicRecord> atomics() const { return atomics_; }
+
+  /// Whether `holds(place, bytes)` for any collected quad, with a bit for each byte that was
+  /// stored.
+  bool any_store(const std::function<bool(std::uint64_t, unsigned)>& holds) const;
 
   /// False, having changed nothing, if the CPU has written a word whose value items went by.
   /// There must be a watch if they went by any.

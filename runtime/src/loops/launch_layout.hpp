@@ -49,6 +49,7 @@ inline constexpr unsigned words_shift = 24;  ///< A bit for each 4 bytes that we
 inline constexpr std::uint32_t observed = 1 << 28;  ///< By anything but a blind addition.
 inline constexpr std::uint32_t added_32 = 1 << 29;
 inline constexpr std::uint32_t added_64 = 1 << 30;
+inline constexpr std::uint32_t replaced = 1U << 31;  ///< Written by anything but an addition.
 }  // namespace state
 
 /// The bits of a piece's entry in a launch's table. The device sets the last three.
@@ -56,9 +57,10 @@ namespace piece {
 inline constexpr std::uint32_t readable = 1;
 inline constexpr std::uint32_t writable = 2;
 inline constexpr std::uint32_t costly = 4;  ///< Much of it was sent, so its use is to be noted.
-inline constexpr std::uint32_t used = 8;    ///< Of a costly one.
-inline constexpr std::uint32_t missed = 16;
-inline constexpr std::uint32_t missed_store = 32;
+inline constexpr std::uint32_t by_windows = 8;
+inline constexpr std::uint32_t used = 16;  ///< Of a costly one.
+inline constexpr std::uint32_t missed = 32;
+inline constexpr std::uint32_t missed_store = 64;
 }  // namespace piece
 
 /// Where items' stores and atomics go.
@@ -69,7 +71,7 @@ enum class Stores : std::uint32_t {
 };
 
 /// What an atomic operation does to its word.
-enum class AtomicUse : std::uint32_t { load, write, blind_add };
+enum class AtomicUse : std::uint32_t { load, write, blind_add, add };
 
 /// Why a unit gave up. From `first_in_code` on, the number of a place in the lifted code.
 enum class Reason : std::uint32_t {
@@ -238,9 +240,9 @@ struct LaunchParameters {
 
   /// The raw address of a byte's copy, or 0 if it has none.
   TANDEM_KERNEL std::uint64_t copy_of(std::uint64_t address) const {
-    if (const std::uint64_t offset = address - heap; offset < heap_capacity) {
-      return (pieces[offset / piece_bytes] & piece::writable) != 0 ? mirror + offset : 0;
-    }
+    const std::uint64_t offset = address - heap;
+    if (offset < heap_capacity && (pieces[offset / piece_bytes] & piece::writable) != 0)
+      return mirror + offset;
     if (window_count == 0) return 0;
     const Window& window = windows[window_at(address, false)];
     const bool has_copy = window.holds(address, 1) && window.is_writable != 0;
@@ -280,11 +282,12 @@ inline constexpr const char* kernel_name = "tandem_loop";
 inline constexpr const char* parameters_name = "tandem_launch";
 inline constexpr std::uint32_t block_lanes = 128;  ///< The most in a block of that kernel.
 
-/// What the CPU's compiled stores go by, as `tandem_heap_layout`. The marks of the heap's lines
-/// follow the second mapping, and those of its groups follow them.
+/// What the CPU's compiled stores go by, as `tandem_heap_layout`. The second mapping is followed by
+/// the marks of the heap's lines, those of its groups, and the states of its pages.
 struct HeapLayout {
-  std::uint64_t first;   ///< Of the mapping that pointers lead to, or `no_heap`.
-  std::uint64_t second;  ///< Of the one that compiled code writes to, and nothing watches.
+  std::uint64_t first;     ///< Of the mapping that pointers lead to, or `no_heap`.
+  std::uint64_t second;    ///< Of the one that compiled code writes to, and nothing watches.
+  std::uint64_t distance;  ///< Between them, or 0 while compiled code must write to the first.
 };
 
 inline constexpr std::uint64_t no_heap = std::uint64_t{1} << 63;
@@ -293,6 +296,8 @@ inline constexpr std::uint64_t marked_group_bytes = 4096;
 inline constexpr std::uint64_t line_marks_offset = heap_capacity;
 inline constexpr std::uint64_t group_marks_offset =
     line_marks_offset + heap_capacity / marked_line_bytes;
+inline constexpr std::uint64_t page_states_offset =
+    group_marks_offset + heap_capacity / marked_group_bytes;
 
 /// Which function the CPU's code was about to allocate with.
 enum class AllocationKind : std::uint32_t { malloc, calloc, operator_new };

@@ -167,6 +167,27 @@ void Launcher::run_directly(Transfer& transfer, Progress& progress) {
   is_sound_ = true;
 }
 
+bool Launcher::merge_collected(Progress& progress, const LaunchOutcome& outcome,
+                               const AtomicWatch* watch) {
+  const std::span<const AtomicRecord> records = effects_.atomics();
+  if (std::ranges::none_of(records, was_observed)) return effects_.merge_collected(watch);
+  if (outcome.has_window_store != 0 && updates_shared_memory(records)) {
+    progress.batch.why =
+        "its items go by an atomic that they write, in memory that processes share";
+    progress.fruitless = most_fruitless_launches;
+    return false;
+  }
+  const bool has_watch = std::exchange(progress.needs.observes_atomics, true);
+  if (has_watch && !reach_.foreign_writes().may_disturb(effects_) &&
+      effects_.merge_collected(watch))
+    return true;
+  const bool has_learnt = !progress.needs.observes_windows && observes_windows(records);
+  progress.needs.observes_windows |= has_learnt;
+  if (has_watch && !has_learnt && ++progress.fruitless == most_fruitless_launches)
+    progress.batch.why = "another thread kept writing an atomic that its items use";
+  return false;
+}
+
 /// Of a whole launch. Otherwise it has been discarded.
 bool Launcher::merge(Transfer& transfer, Progress& progress, const LaunchOutcome& outcome,
                      const AtomicWatch* watch) {
@@ -175,18 +196,8 @@ bool Launcher::merge(Transfer& transfer, Progress& progress, const LaunchOutcome
   if (outcome.atomics == 0) {
     effects_.merge(transfer);
   } else {
-    LaunchNeeds& needs = progress.needs;
-    const bool observed_windows = needs.observes_windows;
-    const std::span<const AtomicRecord> records = effects_.collect(transfer);
-    const bool lacks_watch = watch == nullptr && std::ranges::any_of(records, was_observed);
-    needs.observes_atomics |= lacks_watch;
-    if (!reach_.were_settled(records, needs) || lacks_watch || !effects_.merge_collected(watch)) {
-      effects_.discard_collected();
-      const bool has_learnt = lacks_watch || observed_windows != needs.observes_windows;
-      if (!has_learnt && ++progress.fruitless == most_fruitless_launches)
-        progress.batch.why = "another thread kept writing an atomic that its items use";
-      return false;
-    }
+    effects_.collect(transfer);
+    if (!merge_collected(progress, outcome, watch)) return effects_.discard_collected(), false;
   }
   stock_.part_with_kept(parameters_, outcome);
   return true;

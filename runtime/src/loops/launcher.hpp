@@ -71,6 +71,7 @@ class Launcher {
   bool prepare(Transfer& transfer, Progress& progress);
   const LaunchOutcome& launch(Transfer& transfer, Progress& progress, bool may_merge);
   void run_directly(Transfer& transfer, Progress& progress);
+  bool merge_collected(Progress& progress, const LaunchOutcome& outcome, const AtomicWatch* watch);
   bool merge(Transfer& transfer, Progress& progress, const LaunchOutcome& outcome,
              const AtomicWatch* watch);
   bool adapt(Transfer& transfer, Progress& progress, const LaunchOutcome& outcome);

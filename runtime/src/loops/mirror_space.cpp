@@ -19,19 +19,6 @@ constexpr std::uint64_t bytes_per_state_byte = quad_bytes / sizeof(std::uint32_t
 /// Few calls of the driver's, and yet not much to send again when one is evicted.
 constexpr std::size_t most_extent_pieces = 32;
 
-RunSet state_granules_of(const RunSet& pieces) {
-  RunSet granules;
-  for (const Run run : pieces) {
-    append(granules, {run.first / bytes_per_state_byte, (run.last - 1) / bytes_per_state_byte + 1});
-  }
-  return granules;
-}
-
-bool meets(Run run, const RunSet& set) {
-  const auto next = std::ranges::upper_bound(set, run.first, {}, &Run::last);
-  return next != set.end() && next->first < run.last;
-}
-
 std::unique_ptr<SparseMemory> reserve_addresses(Backend& backend, std::uint64_t bytes) {
   if (const std::string why = backend.why_no_vast_reserve(); !why.empty()) throw DeviceError{why};
   auto addresses = backend.reserve(bytes);
@@ -79,7 +66,8 @@ bool MirrorSpace::back(Transfer& transfer, const RunSet& pieces, const RunSet& k
 }
 
 bool MirrorSpace::back_extent(StreamState& stream, Run pieces) {
-  const RunSet granules = difference_of(state_granules_of({pieces}), state_granules_);
+  const RunSet granules =
+      difference_of({units_touched_by(pieces, bytes_per_state_byte)}, state_granules_);
   for (const Run granule : cut_up(granules, 1)) {
     if (!states_->back(granule.first * piece_bytes, piece_bytes)) return false;
     stream.fill(states_->begin() + granule.first * piece_bytes, {}, piece_bytes);
@@ -117,7 +105,7 @@ void MirrorSpace::clear(const RunSet& pieces) {
   gone = set_of(std::move(gone));
   backed_ = difference_of(backed_, gone);
   cleared_ = union_of(cleared_, gone);
-  const RunSet needed = state_granules_of(backed_);
+  const RunSet needed = units_touched_by(backed_, bytes_per_state_byte);
   for (const Run run : difference_of(state_granules_, needed)) {
     states_->clear(run.first * piece_bytes, run.size() * piece_bytes);
   }

@@ -54,6 +54,7 @@ void PieceTable::send(StreamState& stream, const Contents& contents, LaunchParam
     add_bits(contents.readable, piece::readable);
     add_bits(contents.writable, piece::writable);
     add_bits(contents.costly, piece::costly);
+    add_bits(contents.by_windows, piece::by_windows);
     stream.copy(on_device_.data(), on_host_.data(), bytes);
     send_quick(stream, contents);
     sent_ = contents;

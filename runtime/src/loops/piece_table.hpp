@@ -18,6 +18,7 @@ class PieceTable {
     RunSet readable;
     RunSet writable;
     RunSet costly;
+    RunSet by_windows;
     std::size_t stack_count = 0;  ///< Of the pieces that the stacks take.
     bool has_copies = false;      ///< Otherwise what is writable is written in place.
 

@@ -2,6 +2,7 @@
 
 #include <tandem/detail/platform/uncaptured.hpp>
 
+#include "loops/altered_pages.hpp"
 #include "loops/block_cache.hpp"
 #include "loops/store_marks.hpp"
 #include "platform/pages.hpp"
@@ -14,7 +15,8 @@
 #include <cstdlib>
 #include <cstring>
 
-constinit tandem::detail::loops::HeapLayout tandem_heap_layout{tandem::detail::loops::no_heap, 0};
+constinit tandem::detail::loops::HeapLayout tandem_heap_layout{tandem::detail::loops::no_heap, 0,
+                                                               0};
 
 namespace tandem::detail::loops::heap {
 namespace {
@@ -22,6 +24,7 @@ namespace {
 static_assert(marked_line_bytes == line_bytes && marked_group_bytes == group_bytes);
 
 struct Allocators {
+  AlteredPages altered;
   Pieces pieces;
   LargeBlocks large{pieces};
   /// oneTBB is a dependency already, and its pool takes the pages that it is given.
@@ -48,6 +51,14 @@ std::byte* unwatched(const void* block) { return second() + offset_of(block); }
   if (allocators->pieces.is_closed()) return;
   if (LargeBlocks::bytes_of(unwatched(block)) != 0) return allocators->large.free(unwatched(block));
   rml::pool_free(allocators->small, unwatched(block));
+}
+
+/// False if it must not be used again. In a child, a replaced page's second mapping is the
+/// parent's.
+[[gnu::noinline]] bool restore_pages(void* block) {
+  const Run bytes{offset_of(block), offset_of(block) + usable_bytes(block)};
+  return bytes.size() < marked_group_bytes ||
+         (!allocators->pieces.is_closed() && altered_pages().restore(bytes));
 }
 
 void end_cache(void* cache) {
@@ -85,7 +96,7 @@ void* allocate_for(std::uint8_t bin, Allocate allocate) {
 
 void start() noexcept {
   const Uncaptured uncaptured;
-  constexpr std::size_t after_first = group_marks_offset + heap_capacity / group_bytes;
+  constexpr std::size_t after_first = page_states_offset + heap_capacity / group_bytes;
   // The lanes' stacks have addresses that lead nowhere on the CPU, just below the heap.
   std::byte* const stacks = reserve_pages(stacks_capacity + heap_capacity + after_first);
   if (stacks == nullptr) return;
@@ -108,9 +119,12 @@ void start() noexcept {
       pthread_key_create(&allocators->cache_key, end_cache) != 0) {
     return;
   }
-  tandem_heap_layout = {base, base + heap_capacity};
+  tandem_heap_layout = {base, base + heap_capacity, heap_capacity};
+  add_fork_party(allocators->altered);
   add_fork_party(allocators->pieces);
 }
+
+AlteredPages& altered_pages() { return allocators->altered; }
 
 void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
   if (alignment > quad_bytes) [[unlikely]] {
@@ -133,6 +147,7 @@ void* allocate(std::size_t bytes, std::size_t alignment) noexcept {
 }
 
 void free(void* block) noexcept {
+  if (is_any_page_altered() && !restore_pages(block)) return;
   if (own_cache == nullptr ||
       !own_cache->keep(block, bin_at(block).load(std::memory_order_relaxed)))
     free_uncached(block);
@@ -149,7 +164,10 @@ void clear_bytes(void* start, std::size_t bytes) noexcept {
 }
 
 void clear_pages(void* pages, std::size_t bytes) noexcept {
-  if (!allocators->pieces.discard(unwatched(pages), bytes)) clear_bytes(pages, bytes);
+  if (altered_pages().is_any_in({offset_of(pages), offset_of(pages) + bytes}) ||
+      !allocators->pieces.discard(unwatched(pages), bytes)) {
+    clear_bytes(pages, bytes);
+  }
 }
 
 std::size_t piece_count() { return is_on() ? allocators->pieces.count() : 0; }

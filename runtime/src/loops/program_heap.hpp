@@ -25,6 +25,11 @@ inline std::byte* first() { return reinterpret_cast<std::byte*>(tandem_heap_layo
 inline std::byte* second() { return reinterpret_cast<std::byte*>(tandem_heap_layout.second); }
 inline bool is_on() { return second() != nullptr; }
 
+/// Of a heap that is on. See `AlteredPages`.
+inline bool is_any_page_altered() {
+  return __atomic_load_n(&tandem_heap_layout.distance, __ATOMIC_RELAXED) == 0;
+}
+
 inline std::uint64_t offset_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer) - tandem_heap_layout.first;
 }
@@ -52,6 +57,10 @@ void clear_bytes(void* start, std::size_t bytes) noexcept;
 void clear_pages(void* pages, std::size_t bytes) noexcept;
 
 inline Run bytes_of(Run pieces) { return {pieces.first * piece_bytes, pieces.last * piece_bytes}; }
+
+inline Run addresses_of(Run offsets) {
+  return {tandem_heap_layout.first + offsets.first, tandem_heap_layout.first + offsets.last};
+}
 
 /// In one of the two mappings.
 inline std::span<std::byte> pages_of(std::byte* mapping, Run pieces) {

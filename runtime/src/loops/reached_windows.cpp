@@ -1,6 +1,5 @@
 #include "loops/reached_windows.hpp"
 
-#include "loops/program_heap.hpp"
 #include "platform/pages.hpp"
 
 namespace tandem::detail::loops {
@@ -24,15 +23,16 @@ void ReachedWindows::add_around(const std::vector<Mapping>& mappings, std::uint6
                                 std::uint64_t reach, bool is_store) {
   const auto mapping = std::ranges::upper_bound(mappings, address, {}, &Mapping::last);
   if (mapping == mappings.end() || address < mapping->first || !allows(*mapping, false) ||
-      heap::holds(reinterpret_cast<void*>(address))) {
+      run_at(barred, address).size() != 0) {
     return;
   }
   const std::uint64_t page = round_down(address, page_bytes());
   reach = round_up(reach, page_bytes());
-  const Run pages =
-      overlap({mapping->first, mapping->last}, {page - std::min(page, reach), page + reach});
-  all = union_of(all, {pages});
-  if (is_store && allows(*mapping, true)) stored = union_of(stored, {pages});
+  const RunSet pages = difference_of(
+      {overlap({mapping->first, mapping->last}, {page - std::min(page, reach), page + reach})},
+      barred);
+  all = union_of(all, pages);
+  if (is_store && allows(*mapping, true)) stored = union_of(stored, pages);
 }
 
 void ReachedWindows::add_missed(const LaunchOutcome& outcome, std::uint64_t reach) {
@@ -52,12 +52,20 @@ void ReachedWindows::keep_mapped(const std::vector<Mapping>& mappings) {
   stored = intersection_of(stored, pages_that_allow(mappings, true));
 }
 
+void ReachedWindows::bar(RunSet pages) {
+  if (pages == barred) return;
+  barred = std::move(pages);
+  all = difference_of(all, barred);
+  stored = difference_of(stored, barred);
+}
+
 ReachedWindows ReachedWindows::with_stack(std::uint64_t job) const {
-  if (heap::holds(reinterpret_cast<void*>(job))) return *this;  // As a fibre's stack may be.
   constexpr std::size_t first_stack_bytes = 16 << 10;
   const std::uint64_t page = round_down(job, page_bytes());
-  const RunSet stack{{page, page + round_up(first_stack_bytes, page_bytes())}};
-  return {union_of(all, stack), union_of(stored, stack)};
+  // A fibre's may be in the heap.
+  const RunSet stack =
+      difference_of({{page, page + round_up(first_stack_bytes, page_bytes())}}, barred);
+  return {union_of(all, stack), union_of(stored, stack), barred};
 }
 
 bool have_aliases(const RunSet& pages) {
@@ -82,6 +90,12 @@ bool have_aliases(const RunSet& pages) {
     }
   }
   return false;
+}
+
+bool are_any_shared(const RunSet& addresses) {
+  return std::ranges::any_of(read_mappings(), [&](const Mapping& mapping) {
+    return mapping.access.ends_with('s') && meets({mapping.first, mapping.last}, addresses);
+  });
 }
 
 }  // namespace tandem::detail::loops

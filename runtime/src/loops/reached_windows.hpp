@@ -17,9 +17,9 @@ namespace tandem::detail::loops {
 struct ReachedWindows {
   RunSet all;
   RunSet stored;  ///< Those of them that must be writable.
+  RunSet barred;  ///< Those that are reached by pieces. None of them is added.
 
   /// Adds the pages within `reach` of an address, as far as its mapping goes and allows the access.
-  /// The program's heap is left out.
   void add_around(const std::vector<Mapping>& mappings, std::uint64_t address, std::uint64_t reach,
                   bool is_store);
 
@@ -29,6 +29,8 @@ struct ReachedWindows {
   /// Drops what can no longer be read, or written.
   void keep_mapped(const std::vector<Mapping>& mappings);
 
+  void bar(RunSet pages);
+
   /// With the stack just above a loop's job.
   ReachedWindows with_stack(std::uint64_t job) const;
 
@@ -37,5 +39,8 @@ struct ReachedWindows {
 
 /// Whether a write to one of `pages` can show at another. It would not in their copies.
 bool have_aliases(const RunSet& pages);
+
+/// Whether other processes may have any of them.
+bool are_any_shared(const RunSet& addresses);
 
 }  // namespace tandem::detail::loops

@@ -1,5 +1,6 @@
 #include "loops/written_pages.hpp"
 
+#include "loops/altered_pages.hpp"
 #include "loops/program_heap.hpp"
 #include "platform/isolated_for.hpp"
 #include "platform/pages.hpp"
@@ -48,6 +49,8 @@ RunSet WrittenPages::resize_pages(const RunSet& offsets) {
   for (const auto& [piece, bytes] : bytes_by_piece) {
     const Run own{piece, piece + 1};
     const std::span pages = heap::pages_of(heap::first(), own);
+    const auto lock = heap::altered_pages().hold();
+    if (heap::altered_pages().is_any_in(heap::bytes_of(own))) continue;
     if (run_at(small_, piece).size() != 0) {
       if (bytes < piece_bytes / 8) continue;
       end_write_watch(pages);

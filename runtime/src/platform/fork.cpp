@@ -102,11 +102,13 @@ class Forks {
       copies_.push_back({shared, copy_for_child(shared, in_use, MAP_PRIVATE)});
     }
     for (const auto& [first, second] : plan.mapped_twice) {
-      copies_.push_back({first, copy_for_child(first, in_use, MAP_SHARED), second});
+      copies_.push_back(
+          {first, copy_for_child({second, first.size()}, in_use, MAP_SHARED), second});
     }
   }
 
   void finish(bool in_child) {
+    const Uncaptured uncaptured;
     if (in_child) stop_->leave_parent();
     stop_.reset();
     for (const auto& [shared, copy, second] : copies_) {

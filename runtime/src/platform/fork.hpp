@@ -14,7 +14,8 @@
 
 namespace tandem::detail {
 
-/// Whole pages that appear at `second` as well, and still do in the child.
+/// Whole pages that appear at `second` as well, and still do in the child. They are read there, and
+/// `in_use` names them by those addresses.
 struct MappedTwice {
   std::span<std::byte> first;
   std::byte* second;

@@ -72,6 +72,22 @@ inline Run run_at(const RunSet& set, std::size_t offset) {
   return run != set.end() && run->first <= offset ? *run : Run{};
 }
 
+inline bool meets(Run run, const RunSet& set) {
+  const auto next = std::ranges::upper_bound(set, run.first, {}, &Run::last);
+  return next != set.end() && next->first < run.last;
+}
+
+/// The numbers of the aligned stretches of `unit` offsets that a run touches, which is not empty.
+inline Run units_touched_by(Run run, std::size_t unit) {
+  return {run.first / unit, (run.last - 1) / unit + 1};
+}
+
+inline RunSet units_touched_by(const RunSet& set, std::size_t unit) {
+  RunSet units;
+  for (const Run run : set) append(units, units_touched_by(run, unit));
+  return units;
+}
+
 /// The same offsets, in runs of at most `most`.
 inline std::vector<Run> cut_up(const RunSet& set, std::size_t most) {
   std::vector<Run> runs;

@@ -3,8 +3,7 @@
 // Inserts a large batch on the device, in three kernels:
 //
 //   1. Entries are dealt into *bins* by their hashes. Buckets are sorted by hash, so a bin's
-//   entries
-//      belong in one stretch of the table.
+//      entries belong in one stretch of the table.
 //   2. A block takes a bin, and chains its entries by bucket. A thread takes a chain, and locks its
 //      bucket once for all of them. So neighbouring lanes lock neighbouring words, equal keys meet
 //      in one thread, and the table is written while that stretch is in the cache.
