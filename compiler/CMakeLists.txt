@@ -5,21 +5,23 @@ set(TANDEM_LLVM_VERSIONS 19 22 CACHE STRING "The versions of LLVM to build the p
 
 set(plugin_sources
   embedded.cpp ir.cpp optimise.cpp plugin.cpp
-  lift/assembly.cpp lift/block_copies.cpp lift/call_targets.cpp lift/conventions.cpp
-  lift/dead_ends.cpp lift/direct_stores.cpp lift/early_returns.cpp
-  lift/giving_up.cpp lift/importer.cpp lift/item_state.cpp lift/joined_checks.cpp lift/lift_loops.cpp
-  lift/long_double.cpp lift/math.cpp lift/mutual_recursion.cpp lift/polls.cpp lift/recursion.cpp
-  lift/refusals.cpp lift/software_stack.cpp lift/symbols.cpp lift/translation.cpp lift/x86_intrinsics.cpp
+  lift/assembly.cpp lift/block_copies.cpp lift/call_targets.cpp lift/constant_phis.cpp
+  lift/conventions.cpp lift/dead_ends.cpp lift/direct_stores.cpp lift/early_returns.cpp
+  lift/frame.cpp lift/giving_up.cpp lift/importer.cpp lift/inlining.cpp lift/item_state.cpp
+  lift/joined_checks.cpp lift/lift_loops.cpp lift/long_double.cpp lift/math.cpp
+  lift/mutual_recursion.cpp lift/polls.cpp lift/recursion.cpp lift/refusals.cpp
+  lift/self_pointers.cpp lift/small_frames.cpp lift/software_stack.cpp lift/symbols.cpp
+  lift/text_lengths.cpp lift/translation.cpp lift/x86_intrinsics.cpp
   program/allocations.cpp program/annotate_calls.cpp program/atomic_gate.cpp program/store_marks.cpp
   program/heap_stores.cpp program/loop_marks.cpp program/node_functions.cpp
-  targets/amdgcn.cpp targets/gpu_code.cpp targets/host_code.cpp targets/pcie_atomics.cpp targets/ptx.cpp
-  targets/wave_meetings.cpp)
+  targets/amdgcn.cpp targets/gpu_code.cpp targets/host_code.cpp targets/kernel_locals.cpp
+  targets/pcie_atomics.cpp targets/ptx.cpp targets/wave_meetings.cpp)
 set(library_sources
   library/allocation.cpp library/bytes.cpp library/complex.cpp library/dynamic_cast.cpp
   library/hashing.cpp library/lists.cpp library/long_double.cpp library/math.cpp library/strings.cpp
   library/trees.cpp)
 set(support_sources support/access.cpp support/asking.cpp support/blocks.cpp support/lane.cpp
-                    support/search.cpp)
+                    support/moves.cpp support/search.cpp)
 set(includes ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/src
              ${PROJECT_SOURCE_DIR}/runtime/include)
 

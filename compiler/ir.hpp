@@ -29,6 +29,9 @@ inline constexpr StringLiteral frame_name = "tandem_item_frame";
 
 using layout::raw_address_space;
 
+/// So much of a kernel's arrays is quick for each lane, however far the lanes have parted.
+inline constexpr std::uint64_t most_shared_local_bytes = 96;
+
 inline constexpr StringLiteral root_name = "tandem_root";
 inline constexpr StringLiteral lane_name = "tandem_run_lane";
 

@@ -18,17 +18,23 @@ void lower_assembly(Function& function);
 void cut_dead_ends(Function& function);
 
 // On a loop's module, in this order.
+void keep_text_lengths_apart(Module& module);
+bool inline_small_module(Module& module);
+bool fold_text_lengths(Module& module);
 bool fold_long_double_calls(Module& module);
 void lower_x86_intrinsics(Module& module);
 void lower_long_double(Module& module);
 void lower_math(Module& module);
 void lower_block_copies(Module& module);
+void drop_self_pointers(Module& module);
 void refuse_the_rest(Module& module);
 std::vector<std::string> number_reasons(Module& module);
+void shrink_frames(Module& module);
 void test_before_recursing(Module& module);
 void move_recursive_locals(Module& module);
 void merge_mutual_recursion(Module& module);
 bool flatten_recursion(Module& module);
+void remove_constant_phis(Module& module);
 void move_to_software_stack(Module& module);
 std::uint64_t direct_stack_bytes(Module& module, ArrayRef<std::string> reasons);
 void add_polls(Module& module);
@@ -42,6 +48,7 @@ void mark_device_atomics(Module& module);
 void keep_to_pcie_atomics(Module& module);
 
 // On the same, for NVIDIA's GPUs.
+void place_kernel_locals(Module& module);
 void keep_waves_together(Module& module);
 
 // On the linked program.

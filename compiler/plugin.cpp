@@ -32,6 +32,11 @@ void make_calls_direct(Module& module) {
   for (Function* function : bodies_of(module)) targets.make_direct(*function);
 }
 
+void note_direct_stack(Module& module) {
+  module.addModuleFlag(Module::Error, "direct-stack",
+                       direct_stack_bytes(module, number_reasons(module)));
+}
+
 bool add_by_name(StringRef name, ModulePassManager& passes,
                  ArrayRef<PassBuilder::PipelineElement>) {
   static const StringMap<std::function<void(Module&)>> transforms{
@@ -40,17 +45,23 @@ bool add_by_name(StringRef name, ModulePassManager& passes,
       {"assembly", on_each_function<lower_assembly>},
       {"call-targets", make_calls_direct},
       {"dead-ends", on_each_function<cut_dead_ends>},
+      {"inlining", inline_small_module},
+      {"text-lengths", fold_text_lengths},
       {"fold-long-double", fold_long_double_calls},
       {"x86-intrinsics", lower_x86_intrinsics},
       {"long-double", lower_long_double},
       {"math", lower_math},
       {"block-copies", lower_block_copies},
+      {"self-pointers", drop_self_pointers},
       {"refusals", refuse_the_rest},
       {"reasons", number_reasons},
       {"software-stack", move_to_software_stack},
+      {"small-frames", shrink_frames},
       {"early-returns", test_before_recursing},
       {"mutual-recursion", merge_mutual_recursion},
       {"recursion", flatten_recursion},
+      {"constant-phis", remove_constant_phis},
+      {"direct-stores", note_direct_stack},
       {"polls", add_polls},
       {"symbols", look_up_symbols},
       {"translation", translate_accesses},
@@ -58,6 +69,7 @@ bool add_by_name(StringRef name, ModulePassManager& passes,
       {"item-state", pass_item_state},
       {"device-atomics", mark_device_atomics},
       {"pcie-atomics", keep_to_pcie_atomics},
+      {"kernel-locals", place_kernel_locals},
       {"wave-meetings", keep_waves_together},
       {"lift-loops", lift_loops},
       {"node-functions", link_node_functions},

@@ -1,6 +1,7 @@
 // libc's functions on memory and on strings.
 
 #include "library/library.hpp"
+#include "loops/launch_layout.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -60,12 +61,19 @@ extern "C" {
 
 void* memmove(void* to, const void* from, size_t bytes) noexcept {
   auto* const target = static_cast<Byte*>(to);
-  const bool ascends =
-      reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from) >= bytes;
+  const auto to_address = reinterpret_cast<std::uintptr_t>(to);
+  const auto from_address = reinterpret_cast<std::uintptr_t>(from);
+  const bool ascends = to_address - from_address >= bytes;
+  const bool has_words = (to_address | from_address | bytes) % 4 == 0;
   for (size_t left = bytes, step = 0; left != 0; left -= step) {
-    step = step_at(target + (ascends ? bytes - left : left), left);
+    step = has_words ? std::min(left, tandem::detail::loops::widest_access)
+                     : step_at(target + (ascends ? bytes - left : left), left);
     const size_t at = ascends ? bytes - left : left - step;
-    write_bytes(target + at, step, read_bytes(static_cast<const Byte*>(from) + at, step));
+    if (has_words) {
+      tandem_item_move(to_address + at, from_address + at, step);
+    } else {
+      write_bytes(target + at, step, read_bytes(static_cast<const Byte*>(from) + at, step));
+    }
   }
   return to;
 }

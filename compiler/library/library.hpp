@@ -18,6 +18,9 @@ void tandem_item_free(std::uintptr_t block) noexcept;
 std::size_t tandem_block_bytes(std::uintptr_t block) noexcept;
 void tandem_item_require_standard_new() noexcept;
 
+// See support/moves.cpp.
+void tandem_item_move(std::uintptr_t to, std::uintptr_t from, std::size_t bytes) noexcept;
+
 }  // extern "C"
 
 /// Follows the declaration of a function that replaces `name`. Its own name is free, and so cannot

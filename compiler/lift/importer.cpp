@@ -205,7 +205,7 @@ Value* Importer::materialize(Value* value) {
   // Or else shared_ptr would count without atomics.
   if (global->getName() == "__libc_single_threaded") {
     symbol->setConstant(true);
-    symbol->setLinkage(GlobalValue::AvailableExternallyLinkage);
+    symbol->setLinkage(GlobalValue::LinkOnceODRLinkage);
     symbol->setInitializer(Constant::getNullValue(symbol->getValueType()));
   } else if (variable != nullptr && variable->isConstant() &&
              variable->hasDefinitiveInitializer()) {
@@ -223,7 +223,7 @@ void Importer::finish() {
     if (any_part(*variable->getInitializer(), is_label)) continue;
     symbol->setInitializer(
         MapValue(variable->getInitializer(), symbols_, RF_NoModuleLevelChanges, nullptr, this));
-    symbol->setLinkage(GlobalValue::AvailableExternallyLinkage);
+    symbol->setLinkage(GlobalValue::LinkOnceODRLinkage);
   }
   // The optimiser may delete any of them.
   copies_.clear();

@@ -28,11 +28,12 @@ ICmpInst* check_of(CallInst& translation) {
 void join_checks(Module& module) {
   for (Function* function : bodies_of(module)) {
     for_each_in<CallInst>(*function, [](CallInst& call) {
-      ICmpInst* const check = callee_name(call) == "tandem_locate" ? check_of(call) : nullptr;
+      StringRef kind = callee_name(call);
+      ICmpInst* const check = kind.consume_front("tandem_locate") ? check_of(call) : nullptr;
       if (check == nullptr) return;
       IRBuilder<> builder{&call};
       replace(*check, builder.getInt1(!check->isTrueWhenEqual()));
-      replace(call, call_named(builder, "tandem_item_reach", call.getType(),
+      replace(call, call_named(builder, ("tandem_item_reach" + kind).str(), call.getType(),
                                SmallVector<Value*>{call.args()}));
     });
     removeUnreachableBlocks(*function);

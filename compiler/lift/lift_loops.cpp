@@ -36,9 +36,12 @@ constexpr StringLiteral amd_architectures = TANDEM_AMD_ARCHITECTURES;
 constexpr StringLiteral unit_prefix = "_ZN6tandem6detail11lifted_unitI";
 
 void lower_to_portable_code(Module& lifted, Importer& importer) {
-  optimise(lifted, "default<O2>");
-  for (unsigned round = 0; round < 4 && fold_long_double_calls(lifted); ++round) {
+  keep_text_lengths_apart(lifted);
+  for (unsigned round = 0, changes = 1; round < 5 && changes != 0; ++round) {
     optimise(lifted, "default<O2>");
+    changes = round == 0 && inline_small_module(lifted) ? 1 : 0;
+    changes += fold_text_lengths(lifted) ? 1 : 0;
+    changes += fold_long_double_calls(lifted) ? 1 : 0;
   }
   do {
     lower_x86_intrinsics(lifted);
@@ -46,12 +49,15 @@ void lower_to_portable_code(Module& lifted, Importer& importer) {
     lower_math(lifted);
     lower_block_copies(lifted);
   } while (importer.import_declared());
+  drop_self_pointers(lifted);
+  optimise(lifted, "function(sroa,early-cse)");
   forget_inferences(lifted);
   refuse_the_rest(lifted);
   optimise(lifted, "globaldce");
 }
 
 void remove_recursion(Module& lifted) {
+  shrink_frames(lifted);
   test_before_recursing(lifted);
   move_recursive_locals(lifted);
   merge_mutual_recursion(lifted);
@@ -59,6 +65,8 @@ void remove_recursion(Module& lifted) {
   // What is now a loop can join its caller, whose objects then no longer need addresses.
   optimise(lifted,
            "cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,sroa)),globaldce");
+  remove_constant_phis(lifted);
+  optimise(lifted, "function(sroa,loop-mssa(licm),early-cse)");
 }
 
 void link_support(Module& lifted) {

@@ -1,14 +1,15 @@
 // Turns a function's calls of itself into one loop over the software stack. Lanes at different
 // depths can then run together, and the depth is checked, where a GPU's own stack would overflow.
 //
-// A call pushes the number of its *place* and the values that outlive it, and jumps to the start. A
-// return jumps to the place that is on top, until the stack is as the outermost call found it. Each
-// jump goes through one block, where a GPU's lanes meet again.
+// A call pushes the values that outlive it, and jumps to the start. One of them is the *place* that
+// its caller is to return to, which it replaces by its own. Each jump goes through one block, where
+// a GPU's lanes meet again.
 //
 // A loop that makes no such call is a place too. It is where a search works on a leaf, which costs
 // a wave as much for one lane as for all. So lanes wait there until the others have come.
 
 #include "lift/call_cycles.hpp"
+#include "lift/frame.hpp"
 #include "lift/observers.hpp"
 #include "passes.hpp"
 
@@ -75,8 +76,8 @@ class Flattening {
   void run() {
     const SmallVector<BasicBlock*> loops = loop_entries(function_, calls_);
     builder_.SetInsertPoint(BasicBlock::Create(context(), "", &function_, start_));
-    outermost_ = top();
     builder_.CreateBr(start_);
+    caller_ = make_slot(function_, builder_.getInt32Ty());
     place_ = make_slot(function_, builder_.getInt32Ty());
     if (!function_.getReturnType()->isVoidTy())
       result_ = make_slot(function_, function_.getReturnType());
@@ -108,7 +109,6 @@ class Flattening {
   enum SpecialPlace : unsigned { at_start, at_end, waiting, special_places };
 
   LLVMContext& context() const { return function_.getContext(); }
-  Value* top() { return call_named(builder_, "tandem_item_stack", builder_.getInt64Ty()); }
   Value* load(AllocaInst* slot) { return builder_.CreateLoad(slot->getAllocatedType(), slot); }
   ConstantInt* number_of(std::size_t place) { return builder_.getInt32(special_places + place); }
 
@@ -183,7 +183,9 @@ class Flattening {
       AllocaInst* const slot = DemoteRegToStack(*value);
       for (Place* const place : crossed) place->live.push_back(slot);
     }
-    for_each_in<AllocaInst>(function_, [&](AllocaInst& slot) { slots_.push_back(&slot); });
+    for_each_in<AllocaInst>(function_, [&](AllocaInst& slot) {
+      if (&slot != caller_) slots_.push_back(&slot);
+    });
   }
 
   /// Turns the branch `end` into a jump to a place. Only the slots in `kept` hold registers there.
@@ -208,6 +210,7 @@ class Flattening {
     AllocaInst* const company = make_slot(function_, mask);
     builder_.SetInsertPoint(first_jump);
     builder_.CreateStore(builder_.getInt32(at_start), next);
+    builder_.CreateStore(builder_.getInt32(at_end), caller_);
     builder_.CreateStore(call_named(builder_, "tandem_active_lanes", mask), company);
 
     // Those that came together wait for each other, unless one may need another to go on first.
@@ -240,66 +243,23 @@ class Flattening {
   void rewrite_return(ReturnInst& end) {
     builder_.SetInsertPoint(&end);
     if (result_ != nullptr) builder_.CreateStore(end.getReturnValue(), result_);
-    Value* const frame = top();
-    BasicBlock* const before = end.getParent();
-    Instruction* const inner = SplitBlockAndInsertIfThen(builder_.CreateICmpULT(frame, outermost_),
-                                                         end.getIterator(), false);
-    builder_.SetInsertPoint(inner);
-    Value* const number = builder_.CreateLoad(builder_.getInt32Ty(),
-                                              builder_.CreateIntToPtr(frame, builder_.getPtrTy()));
-    builder_.SetInsertPoint(&end);
-    PHINode* const place = builder_.CreatePHI(builder_.getInt32Ty(), 2);
-    place->addIncoming(builder_.getInt32(at_end), before);
-    place->addIncoming(number, inner->getParent());
-    jump(end, place, result_);
+    jump(end, load(caller_), result_);
   }
 
-  void rewrite_call(Place& place, Value* number) {
-    constexpr Align frame_alignment = Align::Constant<16>();
-    const DataLayout& sizes = function_.getDataLayout();
-    const auto alignment_of = [&](const AllocaInst* slot) {
-      return std::min(slot->getAlign(), frame_alignment);
-    };
-    stable_sort(place.live,
-                [&](const auto* a, const auto* b) { return alignment_of(a) < alignment_of(b); });
-    SmallVector<std::uint64_t> offsets;
-    std::uint64_t bytes = sizeof(std::uint32_t);
-    for (const AllocaInst* slot : place.live) {
-      offsets.push_back(alignTo(bytes, alignment_of(slot)));
-      bytes = offsets.back() + sizes.getTypeStoreSize(slot->getAllocatedType());
-    }
-    Value* const frame_bytes = builder_.getInt64(alignTo(bytes, frame_alignment));
-    const auto field = [&](Value* frame, std::uint64_t offset) {
-      return builder_.CreateConstGEP1_64(builder_.getInt8Ty(), frame, offset);
-    };
-
+  void rewrite_call(const Place& place, Value* number) {
+    SmallVector<AllocaInst*> saved{place.live};
+    saved.push_back(caller_);
+    const Frame frame{saved};
     builder_.SetInsertPoint(place.call);
-    Value* frame = builder_.CreateIntToPtr(
-        call_named(builder_, "tandem_item_push", builder_.getInt64Ty(),
-                   {frame_bytes, builder_.getInt64(frame_alignment.value())}),
-        builder_.getPtrTy());
-    builder_.CreateAlignedStore(number, frame, frame_alignment);
-    for (const auto [slot, offset] : zip(place.live, offsets)) {
-      builder_.CreateAlignedStore(load(slot), field(frame, offset),
-                                  commonAlignment(frame_alignment, offset));
-    }
+    frame.push(builder_);
+    builder_.CreateStore(number, caller_);
     for (const auto& [index, slot] : arguments_)
       builder_.CreateStore(place.call->getArgOperand(index), slot);
     jump(*place.call->getParent()->getTerminator(), builder_.getInt32(at_start),
          to_vector(make_second_range(arguments_)));
     place.call->eraseFromParent();
-
     builder_.SetInsertPoint(place.block, place.block->begin());
-    Value* const address = top();
-    frame = builder_.CreateIntToPtr(address, builder_.getPtrTy());
-    for (const auto [slot, offset] : zip(place.live, offsets)) {
-      builder_.CreateStore(
-          builder_.CreateAlignedLoad(slot->getAllocatedType(), field(frame, offset),
-                                     commonAlignment(frame_alignment, offset)),
-          slot);
-    }
-    call_named(builder_, "tandem_item_set_stack", builder_.getVoidTy(),
-               {builder_.CreateAdd(address, frame_bytes)});
+    frame.pop(builder_);
   }
 
   Function& function_;
@@ -309,8 +269,8 @@ class Flattening {
   std::vector<Place> places_;  ///< The calls', and then the loops'.
   MapVector<unsigned, AllocaInst*> arguments_;
   SmallVector<AllocaInst*> slots_;
-  Value* outermost_ = nullptr;
-  AllocaInst* place_ = nullptr;  ///< The number of where to go next.
+  AllocaInst* caller_ = nullptr;  ///< The number of where a return goes.
+  AllocaInst* place_ = nullptr;   ///< The number of where to go next.
   AllocaInst* result_ = nullptr;
   BasicBlock* meeting_ = nullptr;
 };

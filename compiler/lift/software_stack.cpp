@@ -8,7 +8,6 @@
 namespace tandem::compiler {
 namespace {
 
-constexpr std::uint64_t most_native_bytes = 512;  ///< For each function.
 constexpr Align stack_alignment = Align::Constant<16>();
 
 /// Whether it is only indexed, loaded from and stored to.
@@ -18,6 +17,12 @@ bool stays_in_sight(Value& pointer) {
     if (isa<GetElementPtrInst>(user)) return user.getType()->isPointerTy() && stays_in_sight(user);
     return pointer_use(user) == &use && !user.isAtomic();
   });
+}
+
+/// In a recursion that has been flattened, few lanes of a wave run together.
+std::uint64_t most_native_bytes(Function& function) {
+  const auto votes = [](const Instruction& step) { return callee_name(step) == "tandem_vote"; };
+  return any_of(instructions(function), votes) ? most_shared_local_bytes : 512;
 }
 
 Value* push(IRBuilder<>& builder, Value* bytes, Align alignment) {
@@ -30,7 +35,7 @@ Value* push(IRBuilder<>& builder, Value* bytes, Align alignment) {
 void move_locals(Function& function, bool is_recursive) {
   const DataLayout& sizes = function.getDataLayout();
   std::vector<std::pair<AllocaInst*, std::uint64_t>> places;
-  std::uint64_t native_bytes = 0;
+  std::uint64_t native_room = most_native_bytes(function);
   std::uint64_t frame_bytes = 0;
   Align frame_alignment;
   bool moves_stack = false;
@@ -47,8 +52,8 @@ void move_locals(Function& function, bool is_recursive) {
       return replace(local, push(builder, bytes, local.getAlign()));
     }
     const std::uint64_t bytes = local.getAllocationSize(sizes)->getFixedValue();
-    if (!is_recursive && native_bytes + bytes <= most_native_bytes && stays_in_sight(local)) {
-      native_bytes += bytes;
+    if (!is_recursive && bytes <= native_room && stays_in_sight(local)) {
+      native_room -= bytes;
       return;
     }
     places.emplace_back(&local, alignTo(frame_bytes, local.getAlign()));

@@ -1,7 +1,8 @@
 // Sends each access to the mirror. It first checks that its bytes are there and are aligned as it
 // claims, and otherwise gives up: so no pointer can fault the GPU. A block's accesses at fixed
-// offsets from one pointer share a check. Stores and atomics are recorded for the merge, and an
-// atomic becomes a relaxed one between fences, which every target has.
+// offsets from one pointer share a check, and other blocks' share its look-up. Stores and atomics
+// are recorded for the merge, and an atomic becomes a relaxed one between fences, which every
+// target has.
 //
 // An access to one of the target's own locals is only checked against that local's bounds. A store
 // to the software stack, or to a block that the unit has allocated, needs no record.
@@ -171,28 +172,47 @@ void redirect(Instruction& access, Value* raw, bool needs_record) {
   }
 }
 
+/// Whether its bytes are a fixed way into the frame that is on top of the software stack.
+bool is_in_frame(const AccessGroup& group) {
+  constexpr std::int64_t most_frame_bytes = 1 << 16;
+  return isa<IntToPtrInst>(group.base) && group.first >= 0 && group.last <= most_frame_bytes;
+}
+
+/// Gives the raw address, or 0. `access` has the address, its bytes and whether it is stored to.
+Value* locate(IRBuilder<>& builder, const AccessGroup& group, Value* base, ArrayRef<Value*> access,
+              bool is_local) {
+  SmallVector<Value*> arguments{access};
+  arguments.push_back(builder.getInt64(group.anchor - group.first));
+  arguments.push_back(builder.getInt64(group.alignment.value()));
+  if (is_local) {
+    return call_pure(builder, is_in_frame(group) ? "tandem_locate_in_frame" : "tandem_locate_local",
+                     builder.getInt64Ty(), arguments);
+  }
+  // Other blocks' accesses to the same object will ask the same, and only the first need.
+  constexpr auto widest = std::int64_t{layout::widest_access};
+  std::int64_t start = group.first & -(widest / 2);
+  if (group.last - start > widest) start = group.first;
+  arguments.push_back(call_pure(builder, "tandem_quick_kinds", builder.getInt32Ty(),
+                                {builder.CreateAdd(base, builder.getInt64(start))}));
+  return call_pure(builder, "tandem_locate", builder.getInt64Ty(), arguments);
+}
+
 void translate(const AccessGroup& group) {
   Instruction& first = *group.accesses.front().instruction;
   IRBuilder<> builder{&first};
-  const auto beyond = [&](Value* start, std::int64_t offset) {
-    return builder.CreateAdd(start, builder.getInt64(offset));
-  };
-  const auto bytes = std::uint64_t(group.last - group.first);
-  Value* const address = beyond(
-      builder.CreateFreeze(builder.CreatePtrToInt(group.base, builder.getInt64Ty())), group.first);
-  const std::array<Value*, 3> whole{address, builder.getInt64(bytes),
-                                    builder.getInt32(group.stores() ? 1 : 0)};
   const bool is_local =
       comes_from(group.base, {"tandem_item_push", "tandem_item_stack", frame_name});
+  Value* base = builder.CreatePtrToInt(group.base, builder.getInt64Ty());
+  if (!is_local || !is_in_frame(group)) base = builder.CreateFreeze(base);
+  const std::array<Value*, 3> whole{builder.CreateAdd(base, builder.getInt64(group.first)),
+                                    builder.getInt64(group.last - group.first),
+                                    builder.getInt32(group.stores() ? 1 : 0)};
   const bool needs_record = !is_local && !comes_from(group.base, {"tandem_item_allocate"});
-  Value* const raw =
-      call_pure(builder, is_local ? "tandem_locate_local" : "tandem_locate", builder.getInt64Ty(),
-                {whole[0], whole[1], whole[2], builder.getInt64(group.anchor - group.first),
-                 builder.getInt64(group.alignment.value())});
+  Value* const raw = locate(builder, group, base, whole, is_local);
   fault_if(builder.CreateIsNull(raw), first, whole);
   for (const auto [access, offset] : group.accesses) {
     builder.SetInsertPoint(access);
-    redirect(*access, beyond(raw, offset - group.first), needs_record);
+    redirect(*access, builder.CreateAdd(raw, builder.getInt64(offset - group.first)), needs_record);
   }
 }
 

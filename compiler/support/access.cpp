@@ -55,6 +55,7 @@ QuadBefore read_and_add_state(std::uint64_t raw, std::uint64_t copy, std::uint32
   if ((before.state & state::logged) != 0) return true;
   const std::uint32_t index = take_place(tandem_launch.outcome->atomics);
   if (index >= tandem_launch.atomics_room) return false;
+  if (raw - tandem_launch.mirror >= heap_capacity) tandem_launch.outcome->has_window_atomics = 1;
   AtomicRecord& record = tandem_launch.atomics[index];
   record.place = raw - raw % quad_bytes;
   record.before[0] = before.halves[0];
@@ -87,6 +88,12 @@ TANDEM_SUPPORT void tandem_item_atomic(Item& item, std::uint64_t raw, std::uint6
   // What a CPU thread has seen cannot be undone, nor can a store under a lock that it holds too.
   if (stores_are(Stores::undoable)) return give_up(item, Reason::no_copies);
   if (!stores_are(Stores::to_copies)) return;
+  if (use == AtomicUse::load && tandem_launch.needs_quiet_heap != 0 &&
+      raw - tandem_launch.mirror < heap_capacity) {
+    std::uint32_t& flag = tandem_launch.outcome->has_unlogged_loads;
+    if (flag == 0) flag = 1;
+    return;
+  }
   const std::uint32_t words = (bytes == 8 ? 3U : 1U) << raw % quad_bytes / 4;
   const std::uint32_t kind = use == AtomicUse::write       ? state::observed | state::replaced
                              : use != AtomicUse::blind_add ? state::observed

@@ -32,7 +32,7 @@ std::uint32_t block_state(std::uint64_t copy) {
 /// A free block's first word is the address of the next.
 std::uint64_t& next_of(std::uint64_t copy) { return *reinterpret_cast<std::uint64_t*>(copy); }
 
-[[gnu::noinline]] std::uint64_t take_from_stock(Item& item, unsigned block_class) {
+std::uint64_t take_from_stock(Item& item, unsigned block_class) {
   const std::uint32_t* const starts = &tandem_launch.stock_starts[block_class];
   const std::uint32_t index = take_place(tandem_launch.outcome->taken[block_class]);
   if (index == 0) tandem_launch.outcome->has_taken_blocks = 1;
@@ -50,18 +50,13 @@ std::uint64_t& next_of(std::uint64_t copy) { return *reinterpret_cast<std::uint6
   return block;
 }
 
-[[gnu::noinline]] void leave_to_cpu(Item& item, std::uint64_t block) {
+void leave_to_cpu(Item& item, std::uint64_t block) {
   const std::uint32_t index = take_place(tandem_launch.outcome->frees);
   if (index >= tandem_launch.frees_room) return give_up(item, Reason::full_frees);
   tandem_launch.frees[index] = block;
 }
 
-}  // namespace
-
-extern "C" {
-
-/// `alignment` is a power of two.
-std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes, std::uint64_t alignment) {
+std::uint64_t allocate(Item& item, std::uint64_t bytes, std::uint64_t alignment) {
   if (stores_are(Stores::direct)) {
     const std::uint64_t block = ask_cpu(Request::allocate, bytes, alignment);
     item.has_changed_memory = true;
@@ -95,7 +90,7 @@ std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes, std::uint64_
   return take_from_stock(item, block_class);
 }
 
-void tandem_item_free(Item& item, std::uint64_t block) {
+void free(Item& item, std::uint64_t block) {
   item.has_changed_memory = true;
   if (stores_are(Stores::direct)) return void(ask_cpu(Request::free, block, 0));
   const std::uint64_t copy = locate_block(block);
@@ -114,6 +109,54 @@ void tandem_item_free(Item& item, std::uint64_t block) {
     __atomic_fetch_or(&tandem_launch.state_of(copy), state::freed, __ATOMIC_RELAXED);
   }
 }
+
+/// What the next two give back. They take and give a lane's state by value, since a call that had
+/// its address would keep all of it out of registers.
+struct Done {
+  std::uint64_t block;  ///< 0 if the unit has given up.
+  std::uint64_t free_classes;
+};
+
+[[gnu::noinline]] Done allocate_apart(std::uint32_t unit, std::uint32_t lane,
+                                      bool has_changed_memory, std::uint64_t free_classes,
+                                      std::uint64_t bytes, std::uint64_t alignment) {
+  Item item{.unit = unit,
+            .has_changed_memory = has_changed_memory,
+            .free_classes = free_classes,
+            .lane = lane};
+  const std::uint64_t block = allocate(item, bytes, alignment);
+  return {item.has_given_up ? 0 : block, item.free_classes};
+}
+
+[[gnu::noinline]] Done free_apart(std::uint32_t unit, std::uint32_t lane,
+                                  std::uint64_t free_classes, std::uint64_t block) {
+  Item item{.unit = unit, .free_classes = free_classes, .lane = lane};
+  free(item, block);
+  return {item.has_given_up ? 0 : block, item.free_classes};
+}
+
+std::uint64_t take_over(Item& item, Done done) {
+  item.has_given_up = !tandem_can_exit() && done.block == 0;
+  item.has_changed_memory = true;
+  item.free_classes = done.free_classes;
+  return done.block;
+}
+
+}  // namespace
+
+/// `alignment` is a power of two.
+TANDEM_SUPPORT std::uint64_t tandem_item_allocate(Item& item, std::uint64_t bytes,
+                                                  std::uint64_t alignment) {
+  return take_over(item, allocate_apart(item.unit, item.lane, item.has_changed_memory,
+                                        item.free_classes, bytes, alignment));
+}
+
+/// `block` is not null.
+TANDEM_SUPPORT void tandem_item_free(Item& item, std::uint64_t block) {
+  take_over(item, free_apart(item.unit, item.lane, item.free_classes, block));
+}
+
+extern "C" {
 
 /// No less than a block's size. 0 if that is not known.
 std::uint64_t tandem_block_bytes(std::uint64_t block) {

@@ -21,9 +21,9 @@ struct Item {
   bool has_given_up;
   bool has_changed_memory;
   std::uint32_t turns[2];  ///< Before the next poll: of loops that cannot be waiting, and the rest.
-  std::uint64_t first_poll;
-  std::uint64_t stack;
-  std::uint64_t stack_end;
+  std::uint32_t first_poll;
+  std::uint32_t stack;  ///< From `lowest_stack_address`, as is the next.
+  std::uint32_t stack_end;
   std::uint64_t free_classes;  ///< A bit for each of this lane's free lists that has a block.
   std::uint32_t lane;
 };
@@ -46,6 +46,14 @@ std::uint64_t tandem_vote(std::uint64_t lanes, bool yes);
 /// Ends this lane, if the target can. Otherwise the lane has to return from each of its calls.
 void tandem_exit();
 bool tandem_can_exit();
+
+// Of those that the passes call.
+std::uint32_t tandem_quick_kinds(std::uint64_t address);
+std::uint64_t tandem_item_reach(Item& item, std::uint64_t address, std::uint64_t bytes,
+                                std::uint32_t is_store, std::uint64_t anchor,
+                                std::uint64_t alignment, std::uint32_t kinds);
+void tandem_item_stored(Item& item, std::uint64_t raw, std::uint64_t bytes,
+                        std::uint64_t alignment);
 
 }  // extern "C"
 
@@ -76,6 +84,9 @@ inline std::uint32_t add_state(std::uint64_t copy, std::uint32_t bits) {
   return __atomic_fetch_or(&tandem_launch.state_of(copy), bits, __ATOMIC_RELAXED);
 }
 
+/// The mask changes nothing, but shows the optimiser how frames are aligned.
+inline std::uint64_t lowest_stack_address() { return tandem_launch.stacks.first & -piece_bytes; }
+
 /// Of what can be written.
 inline bool is_on_a_stack(std::uint64_t raw) {
   const std::uint64_t below = tandem_launch.mirror - raw;
@@ -96,7 +107,7 @@ inline bool is_on_a_stack(std::uint64_t raw) {
 }
 
 /// The raw address of some bytes, or 0 if the launch cannot reach them so.
-[[gnu::const]] std::uint64_t search(std::uint64_t address, std::uint64_t bytes, bool is_store);
+[[gnu::const]] std::uint64_t search(std::uint64_t address, std::uint32_t bytes, bool is_store);
 
 /// For a direct launch, whose waves have one lane each. 0 if no answer comes.
 std::uint64_t ask_cpu(Request request, std::uint64_t first, std::uint64_t second);

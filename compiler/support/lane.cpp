@@ -15,9 +15,11 @@ extern "C" void tandem_root(Item& item, void* job, std::uint64_t unit);
 namespace {
 
 constexpr std::uint32_t turns_between_polls = 1024;
-constexpr std::uint64_t nanoseconds_before_looking = 100'000'000;
+constexpr std::uint64_t tick = 1024;  ///< In nanoseconds. 32 bits of them last over an hour.
+constexpr std::uint32_t ticks_before_looking = 100'000;
 
-[[gnu::noinline]] Reason look_around(bool may_be_waiting, std::uint64_t elapsed) {
+Reason look_around(bool may_be_waiting, std::uint32_t ticks) {
+  const std::uint64_t elapsed = ticks * tick;
   if (stores_are(Stores::direct)) {
     if (may_be_waiting) tandem_pause();
     return elapsed > tandem_launch.run_limit ? Reason::late : Reason::none;
@@ -91,6 +93,18 @@ void record(std::uint32_t unit, bool has_changed_memory, Reason reason, std::uin
   tandem_exit();
 }
 
+/// Gives the time of the unit's first poll, which is 0 before that, or 0 if the unit has given up.
+[[gnu::noinline]] std::uint32_t poll(std::uint32_t unit, bool has_changed_memory,
+                                     bool may_be_waiting, std::uint32_t first_poll) {
+  const std::uint32_t now = std::uint32_t(tandem_clock() / tick) | 1;
+  if (first_poll == 0) first_poll = now;
+  if (!may_be_waiting && now - first_poll < ticks_before_looking) return first_poll;
+  const Reason reason = look_around(may_be_waiting, now - first_poll);
+  if (reason == Reason::none) return first_poll;
+  report(unit, has_changed_memory, reason, 0, 0, false);
+  return 0;
+}
+
 }  // namespace
 
 [[gnu::noinline]] void report(std::uint32_t unit, bool has_changed_memory, Reason reason,
@@ -111,29 +125,36 @@ TANDEM_SUPPORT void tandem_item_poll(Item& item, std::uint32_t may_be_waiting) {
   if (--item.turns[may_be_waiting] != 0) [[likely]]
     return;
   item.turns[may_be_waiting] = turns_between_polls;
-  const std::uint64_t now = tandem_clock();
-  if (item.first_poll == 0) item.first_poll = now;
-  if (may_be_waiting == 0 && now - item.first_poll < nanoseconds_before_looking) return;
-  const Reason reason = look_around(may_be_waiting != 0, now - item.first_poll);
-  if (reason != Reason::none) give_up(item, reason);
+  item.first_poll = poll(item.unit, item.has_changed_memory, may_be_waiting != 0, item.first_poll);
+  item.has_given_up = !tandem_can_exit() && item.first_poll == 0;
 }
 
-TANDEM_SUPPORT std::uint64_t tandem_item_stack(Item& item) { return item.stack; }
-TANDEM_SUPPORT std::uint64_t tandem_item_frame(Item& item) { return item.stack; }
-TANDEM_SUPPORT void tandem_item_set_stack(Item& item, std::uint64_t stack) { item.stack = stack; }
+TANDEM_SUPPORT std::uint64_t tandem_item_stack(Item& item) {
+  return lowest_stack_address() + (item.stack & -16U);
+}
+
+TANDEM_SUPPORT std::uint64_t tandem_item_frame(Item& item) { return tandem_item_stack(item); }
+
+TANDEM_SUPPORT void tandem_item_set_stack(Item& item, std::uint64_t stack) {
+  item.stack = std::uint32_t(stack - lowest_stack_address());
+}
 
 /// `alignment` is a power of two, and at least 16.
 TANDEM_SUPPORT std::uint64_t tandem_item_push(Item& item, std::uint64_t bytes,
                                               std::uint64_t alignment) {
-  const std::uint64_t pushed = (item.stack - bytes) & -alignment;
-  if (bytes > item.stack || pushed < item.stack_end) give_up(item, Reason::full_stack);
-  return item.stack = pushed;
+  // The stacks take less than half of what 32 bits can count.
+  const auto pushed = std::int32_t((item.stack - bytes) & -alignment);
+  if (bytes > stacks_capacity / 4 || alignment > piece_bytes ||
+      pushed < std::int32_t(item.stack_end))
+    give_up(item, Reason::full_stack);
+  item.stack = pushed;
+  return tandem_item_stack(item);
 }
 
 extern "C" void tandem_run_lane(std::uint32_t lane) {
   const LaunchParameters& launch = tandem_launch;
   if (lane >= launch.lanes) return;
-  const std::uint64_t stack = launch.stacks.first + launch.stacks.bytes - lane * launch.stack_bytes;
+  const auto stack = std::uint32_t(launch.stacks.bytes - lane * launch.stack_bytes);
   std::uint32_t unit = lane;
   if (launch.units > launch.lanes) {
     if (launch.outcome->is_resumed != 0) {
@@ -148,7 +169,7 @@ extern "C" void tandem_run_lane(std::uint32_t lane) {
     Item item{.unit = unit,
               .turns = {turns_between_polls, turns_between_polls},
               .stack = stack,
-              .stack_end = stack - launch.stack_bytes,
+              .stack_end = stack - std::uint32_t(launch.stack_bytes),
               .free_classes = free_classes,
               .lane = lane};
     tandem_root(item, reinterpret_cast<void*>(launch.job), launch.first_unit + unit);

@@ -58,6 +58,17 @@ void ask_for_precision(Module& module) {
   }
 }
 
+/// The assembler keeps a register for a value all along any path on which it is never set.
+void define_phi_inputs(Module& module) {
+  for (Function* function : bodies_of(module)) {
+    for_each_in<PHINode>(*function, [](PHINode& phi) {
+      for (Use& input : phi.incoming_values()) {
+        if (isa<UndefValue>(input)) input.set(Constant::getNullValue(phi.getType()));
+      }
+    });
+  }
+}
+
 void write_ptx(Module& module, std::unique_ptr<Module> libdevice, raw_pwrite_stream& out) {
   const auto target = retarget(module, "nvptx64-nvidia-cuda", "sm_70", "+ptx70");
   if (const auto builder = define_hook(module, "tandem_fence")) {
@@ -98,7 +109,9 @@ void write_ptx(Module& module, std::unique_ptr<Module> libdevice, raw_pwrite_str
   });
   ask_for_precision(module);
   optimise_for(module, *target);
+  place_kernel_locals(module);
   keep_waves_together(module);
+  define_phi_inputs(module);
   if (verifyModule(module, &errs()))
     report_fatal_error("a fault of the plugin's has damaged the code");
   emit(module, *target, CodeGenFileType::AssemblyFile, out);

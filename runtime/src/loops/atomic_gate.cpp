@@ -159,6 +159,14 @@ bool AtomicWatch::has_seen(std::uint64_t word) const {
   return __atomic_load_n(&gate->overflowed_watch, __ATOMIC_RELAXED) == number_;
 }
 
+bool AtomicWatch::has_seen_any(const std::function<bool(std::uint64_t)>& is_wanted) const {
+  return __atomic_load_n(&gate->overflowed_watch, __ATOMIC_RELAXED) == number_ ||
+         std::ranges::any_of(gate->seen_words, [&](const std::uint64_t& slot) {
+           const std::uint64_t entry = __atomic_load_n(&slot, __ATOMIC_RELAXED);
+           return entry % (1 << watch_bits) == number_ && is_wanted((entry >> watch_bits) * 8);
+         });
+}
+
 ShutGate::ShutGate() : own_{&own_depth()} {
   sigset_t blocked{};
   sigfillset(&blocked);

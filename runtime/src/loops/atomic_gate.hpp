@@ -27,6 +27,7 @@ class AtomicWatch {
 
   /// Whether a write may have touched these aligned 8 bytes. It is final behind a drained gate.
   bool has_seen(std::uint64_t word) const;
+  bool has_seen_any(const std::function<bool(std::uint64_t)>& is_wanted) const;
 
  private:
   std::uint64_t number_;

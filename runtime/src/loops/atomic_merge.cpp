@@ -81,11 +81,17 @@ bool began_as(const AtomicRecord& record, const void* quad) {
 
 // The values alone would miss a lock that was taken and released. The watch alone would miss code
 // that the plugin has not compiled.
-bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch) {
+bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch,
+                     bool is_heap_quiet) {
+  const auto is_in_heap = [](std::uint64_t word) {
+    return heap::holds(reinterpret_cast<void*>(word));
+  };
+  if (is_heap_quiet && watch.has_seen_any(is_in_heap)) return false;
   return all_records(records, [&](const AtomicRecord& record, const AtomicRecord& later) {
+    const std::uint64_t address = heap::address_behind(record.place);
+    if (is_heap_quiet && address != record.place) return true;
     __builtin_prefetch(reinterpret_cast<const void*>(later.place));
     if (!was_observed(record)) return true;
-    const std::uint64_t address = heap::address_behind(record.place);
     for (unsigned half = 0; half < 2; ++half) {
       if (shared_bits(record, half) != 0 && watch.has_seen(address + 8 * half)) return false;
     }

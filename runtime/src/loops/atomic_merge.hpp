@@ -20,8 +20,9 @@ bool may_be_a_lock(const AtomicRecord& record);
 /// Whether the words that items shared have, in `quad`, the values that they began with.
 bool began_as(const AtomicRecord& record, const void* quad);
 
-/// Behind a drained gate.
-bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch);
+/// Behind a drained gate. `is_heap_quiet` says that pages have shown no write there until just now.
+bool are_undisturbed(std::span<const AtomicRecord> records, const AtomicWatch& watch,
+                     bool is_heap_quiet);
 
 /// Behind a shut one.
 void merge_atomics(std::span<const AtomicRecord> records);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint64_t first_reach = 16 << 10;
 
-/// Noting which pieces a launch uses slows it, so only one in so many does.
+/// Noting which pieces and windows a launch uses slows it, so only one in so many does.
 constexpr unsigned launches_per_audit = 16;
 
 std::uint64_t heap_address() {
@@ -62,6 +62,7 @@ std::optional<std::size_t> DeviceReach::prepare(Transfer& transfer, LaunchNeeds&
   parameters.heap_in_place = heap::is_on() ? tandem_heap_layout.second : heap_;
   parameters.stacks = {heap_ - space_.stacks(), space_.stacks() - widest_access,
                        parameters.mirror - heap_};
+  parameters.raw_stacks = parameters.mirror - space_.stacks();
 
   ReachedPieces& pieces = needs.pieces;
   const RunSet altered = heap::is_on() ? heap::altered_pages().pieces() : RunSet{};
@@ -91,11 +92,12 @@ std::optional<std::size_t> DeviceReach::prepare(Transfer& transfer, LaunchNeeds&
     }
   }
 
+  const bool is_audit = needs.launches % launches_per_audit == 1;
   std::size_t bytes = 0;
   if (parameters.stores == Stores::to_copies) {
     windows_.remember(needs.observes_windows ? windows.stored : RunSet{});
     bytes = heap_mirror_.send(stream, pieces_.writable);
-    if (needs.launches % launches_per_audit == 1) pieces_.costly = heap_mirror_.costly();
+    if (is_audit) pieces_.costly = heap_mirror_.costly();
   } else {
     heap_mirror_.outdate(parameters.stores == Stores::direct ? RunSet{{0, heap_pieces}}
                                                              : pieces_.writable);
@@ -104,8 +106,10 @@ std::optional<std::size_t> DeviceReach::prepare(Transfer& transfer, LaunchNeeds&
   pieces_.has_copies = parameters.stores == Stores::to_copies;
   table_.send(stream, pieces_, parameters);
   late_reach_ = first_reach;
-  return bytes +
-         windows_.send(transfer, windows.all, windows.stored, are_windows_pinned, parameters);
+  bytes += windows_.send(transfer, windows.all, windows.stored, are_windows_pinned, parameters);
+  // One that the loop has left behind is sent for nothing, until a launch has shown that.
+  windows_.name_first(parameters, is_audit || needs.has_new_windows);
+  return bytes;
 }
 
 std::array<Run, 2> DeviceReach::writable_pieces() const {
@@ -121,12 +125,14 @@ bool DeviceReach::learn_misses(Transfer& transfer, LaunchNeeds& needs, const Lau
       std::clamp(rounds.with_windows, small_rounds, small_rounds + 11) - small_rounds;
   needs.windows.add_missed(outcome, first_reach << 2 * growth);
   const bool has_more_windows = needs.windows.size() > before;
+  needs.has_new_windows |= has_more_windows;
   rounds.with_windows += has_more_windows ? 1 : 0;
   return needs.pieces.add_missed(table_.fetch(transfer), rounds.all++) || has_more_windows;
 }
 
 void DeviceReach::learn_use(Transfer& transfer, LaunchNeeds& needs, const LaunchOutcome& outcome) {
   if (!pieces_.costly.empty()) needs.pieces.drop_unused(table_.fetch(transfer));
+  needs.has_new_windows = false;
   needs.windows.all = windows_.used(outcome);
   needs.windows.stored = intersection_of(needs.windows.stored, needs.windows.all);
 }

@@ -29,14 +29,15 @@ bool ForeignWrites::may_disturb(const LaunchEffects& collected) const {
   };
   bool has_unwatched_lock = false;  // Relaxed: the end of the loop publishes it.
   const auto is_settled = [&](const AtomicRecord& record, const AtomicRecord&) {
+    if (!is_in_window(record.place) && written_pages)
+      return !is_page_written(record.place) || !was_observed(record);
     if (!was_observed(record)) return true;
-    if (!is_in_window(record.place) && written_pages) return !is_page_written(record.place);
     if (may_be_a_lock(record)) __atomic_store_n(&has_unwatched_lock, true, __ATOMIC_RELAXED);
     if (!is_in_window(record.place)) return true;
     const void* const earlier = windows.earlier(record.place);
     return earlier != nullptr && began_as(record, earlier);
   };
-  if (!all_records(collected.atomics(), is_settled)) return true;
+  if (!all_records(collected.doubtful_atomics(), is_settled)) return true;
   return has_unwatched_lock && collected.any_store([&](std::uint64_t place, unsigned bytes) {
     if (!is_in_window(place)) return !written_pages || is_page_written(place);
     const void* const earlier = windows.earlier(place);

@@ -19,6 +19,8 @@ struct ForeignWrites {
   std::optional<RunSet> written_pages;  ///< Of the heap, by their addresses, if they are tracked.
   const Windows& windows;               ///< A word that lacks its `earlier` copy counts as written.
 
+  bool spared_heap() const { return written_pages && written_pages->empty(); }
+
   /// Whether they may have met the launch's.
   bool may_disturb(const LaunchEffects& collected) const;
 };

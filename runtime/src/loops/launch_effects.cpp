@@ -117,6 +117,16 @@ void LaunchEffects::collect(Transfer& transfer) {
   }
 }
 
+std::span<const AtomicRecord> LaunchEffects::doubtful_atomics() const {
+  const bool are_all_quiet =
+      parameters_.needs_quiet_heap != 0 && exchanged().outcome.has_window_atomics == 0;
+  return are_all_quiet ? atomics_.first(0) : atomics_;
+}
+
+bool LaunchEffects::has_observed() const {
+  return exchanged().outcome.has_unlogged_loads != 0 || std::ranges::any_of(atomics_, was_observed);
+}
+
 bool LaunchEffects::any_store(const std::function<bool(std::uint64_t, unsigned)>& holds) const {
   return std::ranges::any_of(chunks_, [&](const Chunk& chunk) {
     return std::any_of(chunk.arrays.places, chunk.arrays.places + chunk.count,
@@ -143,9 +153,11 @@ void LaunchEffects::free_blocks() const {
 
 bool LaunchEffects::merge_collected(const AtomicWatch* watch) {
   // The atomic words come last, since they publish the rest.
-  if (std::ranges::any_of(atomics_, was_observed)) {
+  if (has_observed()) {
     const ShutGate gate;
-    if (!gate.drain() || !are_undisturbed(atomics_, *watch)) return false;
+    if (!gate.drain() ||
+        !are_undisturbed(doubtful_atomics(), *watch, parameters_.needs_quiet_heap != 0))
+      return false;
     for (const Chunk& chunk : chunks_) store_behind_gate(chunk);
     merge_atomics(atomics_);
   } else {

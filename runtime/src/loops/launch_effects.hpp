@@ -39,7 +39,11 @@ class LaunchEffects {
   /// Brings all to the host. `merge_collected` or `discard_collected` follows.
   void collect(Transfer& transfer);
 
-  std::span<const AtomicRecord> atomics() const { return atomics_; }
+  /// The records that need checking one by one.
+  std::span<const AtomicRecord> doubtful_atomics() const;
+
+  /// Whether items went by the value of any atomic.
+  bool has_observed() const;
 
   /// Whether `holds(place, bytes)` for any collected quad, with a bit for each byte that was
   /// stored.

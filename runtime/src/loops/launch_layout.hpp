@@ -117,6 +117,7 @@ struct Window : AddressWindow {
 };
 
 inline constexpr unsigned most_windows = 1024;
+inline constexpr unsigned favoured_windows = 4;
 
 /// What a lane of a direct launch asks of the CPU, with two arguments.
 enum class Request : std::uint32_t { reach_to_load, reach_to_store, allocate, free };
@@ -158,6 +159,8 @@ struct alignas(quad_bytes) LaunchOutcome {
   std::uint32_t troubles;    ///< The `bit_of` each reason that made a unit stop.
   std::uint32_t frees;
   std::uint32_t atomics;
+  std::uint32_t has_unlogged_loads;
+  std::uint32_t has_window_atomics;
   std::uint32_t has_taken_blocks;
   std::uint32_t has_window_store;  ///< Other than through `LaunchParameters::near`.
   std::uint32_t listed;            ///< Quads that have been asked to go into the list of stores.
@@ -175,7 +178,8 @@ struct alignas(quad_bytes) LaunchOutcome {
 
   /// Whether there are only stores to merge, and nothing for the CPU to check first.
   TANDEM_KERNEL bool is_plain() const {
-    return is_whole() && (left | frees | atomics | has_taken_blocks | has_window_store) == 0;
+    return is_whole() &&
+           (left | frees | atomics | has_unlogged_loads | has_taken_blocks | has_window_store) == 0;
   }
 };
 
@@ -186,10 +190,12 @@ struct LaunchParameters {
   std::uint64_t quick_distance;
   std::uint32_t quick_first;  ///< The address of the first, in pieces.
 
-  /// The lanes' stacks, and the window on the caller's. They end `widest_access` bytes early, so
-  /// that one comparison tests an access.
+  /// The lanes' stacks, the window on the caller's, and some more that loads try first. They end
+  /// `widest_access` bytes early, so that one comparison tests an access.
   AddressWindow stacks;
   AddressWindow near;
+  AddressWindow favoured[favoured_windows];
+  std::uint64_t raw_stacks;  ///< Of `stacks.first`.
 
   std::uint64_t heap;           ///< Its address. The lanes' stacks end a little below.
   std::uint64_t heap_in_place;  ///< Raw, and where the CPU writes it unwatched.
@@ -226,6 +232,9 @@ struct LaunchParameters {
   std::uint32_t has_left;  ///< Otherwise all of `is_left` began as 0.
   std::uint32_t is_final;  ///< Nothing more can be reached or enlarged.
   std::uint32_t is_new_standard;
+  /// The launch will be kept only if no thread writes its pieces meanwhile. So atomic loads there
+  /// need no records.
+  std::uint32_t needs_quiet_heap;
   std::uint32_t stock_starts[block_classes + 1];
 
   /// The last window that begins at or before an address or a place in the copies, or else 0.

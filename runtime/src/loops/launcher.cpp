@@ -44,8 +44,9 @@ std::string explain_left(const LoopCode& code, const LaunchOutcome& outcome) {
 
 Launcher::Launcher(Runtime& runtime, Transfer& transfer)
     : runtime_{runtime},
-      budget_{std::min<std::uint64_t>(
-          {runtime.backend().free_memory() / 8, available_host_memory() / 8, stacks_capacity / 2})},
+      budget_{
+          std::min<std::uint64_t>({runtime.backend().free_memory() / 8, available_host_memory() / 8,
+                                   stacks_capacity / 2 - 2 * piece_bytes})},
       reach_{runtime, transfer.stream()},
       effects_{runtime, transfer, parameters_} {
   the_launcher = this;
@@ -101,6 +102,7 @@ bool Launcher::prepare(Transfer& transfer, Progress& progress) {
   p.wait_limit = std::uint64_t(wait_limit.count());
   p.run_limit = std::uint64_t(runtime_.deadline().count());
   p.is_new_standard = is_new_standard() ? 1 : 0;
+  p.needs_quiet_heap = needs.is_heap_quiet ? 1 : 0;
   p.frees_room = needs.frees;
   p.atomics_room = needs.atomics;
   make_room(runtime_, frees_, MemoryKind::device, p.frees_room * sizeof(std::uint64_t));
@@ -169,21 +171,29 @@ void Launcher::run_directly(Transfer& transfer, Progress& progress) {
 
 bool Launcher::merge_collected(Progress& progress, const LaunchOutcome& outcome,
                                const AtomicWatch* watch) {
-  const std::span<const AtomicRecord> records = effects_.atomics();
-  if (std::ranges::none_of(records, was_observed)) return effects_.merge_collected(watch);
+  const std::span<const AtomicRecord> records = effects_.doubtful_atomics();
+  if (!effects_.has_observed()) return effects_.merge_collected(watch);
   if (outcome.has_window_store != 0 && updates_shared_memory(records)) {
     progress.batch.why =
         "its items go by an atomic that they write, in memory that processes share";
     progress.fruitless = most_fruitless_launches;
     return false;
   }
-  const bool has_watch = std::exchange(progress.needs.observes_atomics, true);
-  if (has_watch && !reach_.foreign_writes().may_disturb(effects_) &&
-      effects_.merge_collected(watch))
-    return true;
-  const bool has_learnt = !progress.needs.observes_windows && observes_windows(records);
-  progress.needs.observes_windows |= has_learnt;
-  if (has_watch && !has_learnt && ++progress.fruitless == most_fruitless_launches)
+  LaunchNeeds& needs = progress.needs;
+  bool has_learnt = !std::exchange(needs.observes_atomics, true);
+  if (!has_learnt) {
+    const ForeignWrites foreign = reach_.foreign_writes();
+    const bool was_quiet = std::exchange(needs.is_heap_quiet, foreign.spared_heap());
+    if ((foreign.spared_heap() || !was_quiet) && !foreign.may_disturb(effects_) &&
+        effects_.merge_collected(watch)) {
+      return true;
+    }
+    needs.is_heap_quiet = false;
+    has_learnt = was_quiet;
+  }
+  if (!needs.observes_windows && observes_windows(records))
+    has_learnt = needs.observes_windows = true;
+  if (!has_learnt && ++progress.fruitless == most_fruitless_launches)
     progress.batch.why = "another thread kept writing an atomic that its items use";
   return false;
 }
@@ -193,7 +203,7 @@ bool Launcher::merge(Transfer& transfer, Progress& progress, const LaunchOutcome
                      const AtomicWatch* watch) {
   if (progress.left != 0) progress.batch.left = fetch_left(transfer, progress.batch.units);
   settle_blocks_async(transfer.stream(), parameters_, outcome, stock_.kept());
-  if (outcome.atomics == 0) {
+  if (outcome.atomics == 0 && outcome.has_unlogged_loads == 0) {
     effects_.merge(transfer);
   } else {
     effects_.collect(transfer);

@@ -140,24 +140,29 @@ void Windows::send_table(StreamState& stream, LaunchParameters& parameters) {
   }
   parameters.windows = table_.data<Window>();
   parameters.window_count = std::uint32_t(windows_.size());
-  job_ = parameters.job;
-  const auto near = std::ranges::find_if(windows_, [&](const Window& window) {
-    return window.holds(job_, 1) && window.is_writable != 0;
-  });
-  parameters.near = near == windows_.end()
-                        ? AddressWindow{}
-                        : AddressWindow{near->first, near->bytes - widest_access, near->distance};
+}
+
+void Windows::name_first(LaunchParameters& parameters, bool notes_use) {
+  parameters.near = {};
+  std::ranges::fill(parameters.favoured, AddressWindow{});
+  named_.clear();
+  std::size_t favoured = 0;
+  for (const Window& window : windows_) {
+    const bool is_near = window.holds(parameters.job, 1) && window.is_writable != 0;
+    if (!is_near && (notes_use || favoured == favoured_windows)) continue;
+    AddressWindow& named = is_near ? parameters.near : parameters.favoured[favoured++];
+    named = {window.first, window.bytes - widest_access, window.distance};
+    append(named_, {window.first, window.first + window.bytes});
+  }
 }
 
 RunSet Windows::used(const LaunchOutcome& outcome) const {
   RunSet pages;
   for (std::size_t i = 0; i < windows_.size(); ++i) {
     const Window& window = windows_[i];
-    if (outcome.is_window_used[i] != 0 || window.holds(job_, 1)) {
-      append(pages, {window.first, window.first + window.bytes});
-    }
+    if (outcome.is_window_used[i] != 0) append(pages, {window.first, window.first + window.bytes});
   }
-  return pages;
+  return union_of(pages, named_);
 }
 
 }  // namespace tandem::detail::loops

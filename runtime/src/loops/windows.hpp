@@ -33,7 +33,11 @@ class Windows {
   std::size_t send(Transfer& transfer, const RunSet& pages, const RunSet& writable, bool pinned,
                    LaunchParameters& parameters);
 
-  /// The pages of the latest launch that it used.
+  /// After `send`, names those that a launch tries first. It does not note their use, so with
+  /// `notes_use` that is only the window on the caller's stack.
+  void name_first(LaunchParameters& parameters, bool notes_use);
+
+  /// The pages of the latest launch that it may have used.
   RunSet used(const LaunchOutcome& outcome) const;
 
   /// Once a launch has ended.
@@ -53,7 +57,7 @@ class Windows {
   std::size_t table_size_ = 0;  ///< So many of the two tables' entries are the same.
   std::vector<Window> windows_;
   std::map<std::uint64_t, std::vector<std::byte>> earlier_;
-  std::uint64_t job_ = 0;
+  RunSet named_;
 };
 
 }  // namespace tandem::detail::loops

@@ -2,39 +2,29 @@
 
 #include "loops/altered_pages.hpp"
 #include "loops/program_heap.hpp"
-#include "platform/isolated_for.hpp"
 #include "platform/pages.hpp"
 #include "platform/write_watch.hpp"
 
-#include <atomic>
 #include <map>
 
 namespace tandem::detail::loops {
 namespace {
 
-constexpr std::size_t pieces_per_scan = 128;
 constexpr std::size_t most_small_pieces = 1024;  ///< Each may take a mapping of its own.
 
 }  // namespace
 
 std::optional<RunSet> WrittenPages::take(const RunSet& pieces) {
-  const std::vector<Run> parts = cut_up(pieces, pieces_per_scan);
-  std::vector<std::vector<std::span<std::byte>>> written(parts.size());
-  std::atomic<bool> can_tell = true;  // Relaxed: the end of the loop publishes it.
-  isolated_for(parts.size(), size_of(pieces) > 4 * pieces_per_scan ? 1 : 8,
-               [&](const Indices& indices) {
-                 for (std::size_t i = indices.begin(); i < indices.end(); ++i) {
-                   if (!take_written(heap::pages_of(heap::first(), parts[i]), written[i]))
-                     can_tell.store(false, std::memory_order_relaxed);
-                 }
-               });
-  if (!can_tell.load(std::memory_order_relaxed)) return std::nullopt;
+  // One thread scans 6 GiB sooner than several do.
+  std::vector<std::span<std::byte>> written;
+  bool can_tell = true;
+  for (const Run run : pieces)
+    can_tell &= take_written(heap::pages_of(heap::first(), run), written);
+  if (!can_tell) return std::nullopt;
   RunSet offsets;
-  for (const std::vector<std::span<std::byte>>& part : written) {
-    for (const std::span<std::byte> pages : part) {
-      const std::size_t first = heap::offset_of(pages.data());
-      append(offsets, {first, first + pages.size()});
-    }
+  for (const std::span<std::byte> pages : written) {
+    const std::size_t first = heap::offset_of(pages.data());
+    append(offsets, {first, first + pages.size()});
   }
   return offsets;
 }

@@ -2,7 +2,7 @@
 target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 
 ; CHECK-LABEL: @fields(
-; CHECK: call i64 @tandem_locate(i64 %{{.*}}, i64 12, i32 1, i64 0, i64 8)
+; CHECK: call i64 @tandem_locate(i64 %{{.*}}, i64 12, i32 1, i64 0, i64 8, i32 %{{.*}})
 ; CHECK: @tandem_item_fault
 ; CHECK-NOT: @tandem_locate
 ; CHECK: load i64, ptr addrspace(1)
@@ -37,14 +37,17 @@ define void @local(i64 %i) {
 }
 
 ; CHECK-LABEL: @own(
+; CHECK: @tandem_locate_in_frame(
 ; CHECK: @tandem_locate_local(
 ; CHECK: @tandem_locate(
 ; CHECK-NOT: @tandem_item_stored
 ; CHECK: ret void
-define void @own() {
+define void @own(i64 %i) {
   %top = call i64 @tandem_item_push(i64 16, i64 16)
   %frame = inttoptr i64 %top to ptr
   store i32 1, ptr %frame
+  %indexed = getelementptr i32, ptr %frame, i64 %i
+  store i32 1, ptr %indexed
   %address = call i64 @tandem_item_allocate(i64 4, i64 4)
   %block = inttoptr i64 %address to ptr
   store i32 2, ptr %block
