@@ -4,6 +4,21 @@
 #
 # nvcc puts null in place of the address of either, and its optimiser then removes the path that
 # leads there. So this compiles the file once more, to unoptimised PTX, for kernel_check/ to read.
+#
+# Objects that a kernel made, addresses that device code took, a constant's value, a literal and a
+# function's own constexpr table all pass. The check cannot tell the first two from the CPU's, and
+# misses:
+#
+# - an indirect call, if the file's device code has a possible target: parameters and result of the
+#   same sizes, and the same virtual slot;
+# - under separate compilation, every indirect call, and what only another file's kernels reach;
+# - a variable whose address is stored before use, other than an array's, or passed as a pointer
+#   that may be meant to be null;
+# - every architecture but the last one listed.
+#
+# It slows the build, and in CMake needs a Ninja or Makefile generator, since it is a
+# CUDA_COMPILER_LAUNCHER. Without CMake, put it before the nvcc command. Set TANDEM_CHECK_KERNELS
+# off for kernels that call objects made by another file's kernels without separate compilation.
 set -euo pipefail
 
 "$@"

@@ -10,7 +10,7 @@
 #include <tandem/bench/context.hpp>
 #include <tandem/bench/phase.hpp>
 
-// What a run records. docs/measuring.md describes the same fields as they appear in a file.
+// What a run records. docs/reference/results.md describes the same fields in a file.
 namespace tandem::bench {
 
 inline constexpr std::array<std::string_view, 6> phase_names{"update",  "serialize", "send",

@@ -5,7 +5,7 @@
 
 #include "harness/results.hpp"
 
-// The JSON form of a run, described in docs/measuring.md.
+// The JSON form of a run, described in docs/reference/results.md.
 namespace tandem::bench {
 
 std::string to_json(const Results& results);

@@ -1,5 +1,14 @@
 #pragma once
 
+// A file holds a row per line. The first row decides between spaces, tabs, commas and semicolons.
+// Values may be quoted, and may have decimal commas wherever a comma cannot be a separator. Empty
+// rows, brackets around a row, `#` comments and headings are skipped.
+//
+// So is a first column of row labels, under a header that starts with an empty cell or is one cell
+// short. Between blanks, such labels must be quoted, be words, or count the rows.
+//
+// A ragged row, an empty cell and a value that is not a finite FP32 number are refused.
+
 #include <cstddef>
 #include <iosfwd>
 #include <span>
@@ -17,7 +26,7 @@ struct Matrix {
 };
 
 /// Reads a row per line from a file, or from standard input for "-".
-/// Skipped headings and row labels get a line on `notes`. docs/tiles.md has the rules.
+/// Skipped headings and row labels get a line on `notes`.
 /// Throws support::InputError, which names the line.
 Matrix read_matrix(const std::string& path, std::ostream& notes);
 

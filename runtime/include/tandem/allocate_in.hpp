@@ -14,6 +14,12 @@ namespace tandem {
 ///
 /// Any thread may `delete` such a block, at any time. It outlives the `Heap`, on its own pages.
 /// `new` throws a `std::bad_alloc` when the heap is full, or is phased and lent.
+///
+/// `malloc` is not affected. A oneTBB task or a new thread needs its own scope, and a container
+/// that grows outside one gets its new buffer outside the heap. `delete` and `Heap::destroy` each
+/// take what `new` or `Heap::make` gave. A library that is loaded by `dlopen`, such as a Python
+/// module, can use `Heap::make` and `std::pmr` instead, unless the program links or preloads this
+/// `new`.
 class AllocateIn {
  public:
   /// Begins a scope. The heap may have any sharing. Throws `UsageError` if that `new` is not the

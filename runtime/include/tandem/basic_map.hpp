@@ -83,6 +83,10 @@ class BasicMap {
 
   /// Inserts `value`, or atomically combines it with the one that is there. True if the key is new.
   /// Values must be numbers. Throws `UsageError` for any operation but `add`, `min` and `max`.
+  ///
+  /// They may have up to 64 bits. Integers wrap, `min` and `max` prefer any number to a NaN, and a
+  /// floating-point sum's order is not fixed. For very common keys prefer the bulk call, which
+  /// first sums them apart from the map.
   bool combine(const Key& key, const Value& value, Operation operation) {
     detail::admits_combining<Value>(heap().delegate(), operation);
     return !change({key, value, MapAction::insert_or_assign, operation});

@@ -13,6 +13,9 @@ namespace tandem {
 ///
 /// CPU threads can use it as well, except under a writable lease of a phased heap. Once the device
 /// has been stopped a read may find nothing, and whoever waits for the kernel gets an exception.
+///
+/// If a kernel that writes a map is short of registers, give its functor `static constexpr unsigned
+/// min_blocks = 3;`.
 template <class Structure>
 class BasicMapView {
  public:

@@ -13,6 +13,26 @@ class Stream;
 /// With a stream the device does the work, in that stream's order, and the call returns once it is
 /// queued. The stream's `wait()` throws what the call would have, and the container must last until
 /// then.
+///
+/// Arrays may be in a `Scratch` only where the device does all the work. A call owns its outputs
+/// until it has run. On a stream, a full heap stops the device's other work, so items that would
+/// have fitted may be left undone. A call that may need room waits for a phased heap's earlier
+/// calls; `find`, `assign`, a hash map's `erase` and the queue's calls need none.
+///
+/// Under `On::both` the device takes all of a transparent heap's batch that has writes. In a live
+/// heap it takes the finds, in a snapshot, and they take effect first. Other batches are split by
+/// speed, but the CPU takes 8,192 or more writes without finds if the link has no atomics. A call
+/// takes no snapshot:
+///
+/// - for fewer than about 8,192 finds;
+/// - if it would send the whole heap, for under one find in each 128 bytes;
+/// - while another snapshot is open, or a kernel may be writing with native atomics;
+/// - inside a section, or if another thread's stays open for 50 ms;
+/// - once the copy has failed to fit on the device.
+///
+/// When a call is stopped, a thread that holds a lock finishes that step first. Only if the other
+/// side makes no progress for 30 seconds more may it leave the container locked. A hash map that
+/// stops while growing keeps both tables until a later write.
 class Where {
  public:
   /// For a call that blocks.

@@ -112,6 +112,9 @@ class CallbackView<R(Arguments...)> {
 /// Up to eight threads run it at once, none of them oneTBB's, so it must be thread-safe. It may not
 /// wait for the device. If it throws, that lane gets `Status::failed`, and whoever waits for the
 /// kernel gets the exception. The destructor waits for calls in progress.
+///
+/// A slow one holds up only other callbacks. It must not destroy a `Region`. An idle runtime uses
+/// no CPU or GPU, so the first call after a silence waits for a thread to wake.
 template <class R, class... Arguments>
 class Callback<R(Arguments...)> {
   using Handle = CallbackView<R(Arguments...)>;

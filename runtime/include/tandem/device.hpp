@@ -65,6 +65,16 @@ class Device {
 
   /// How long a wait, on either side, may go without progress before it becomes a `Timeout`. Time
   /// spent suspended does not count. One minute at first; raise it for a kernel that runs longer.
+  ///
+  /// Kernels then get `Status::stopped`. What restarts a wait's deadline, and what happens at it:
+  ///
+  /// - For a stream: one of its kernels, copies or `native_async` calls ends. The device's kernels
+  ///   are stopped.
+  /// - For a lease's end: the same, but nothing is stopped.
+  /// - For a queue: one of its packets ends. The kernels are stopped.
+  /// - For a signal or room in a queue, on the CPU: the value changes, any packet ends, or earlier
+  ///   work ends. The kernels are stopped only if a task is stuck.
+  /// - For anything in a kernel, or a barrier: any packet ends. The kernels are stopped.
   void set_deadline(std::chrono::nanoseconds deadline) const;
 
   /// What `set_deadline` set.
@@ -74,6 +84,10 @@ class Device {
   /// much memory aside for every thread that it can hold. Blocks until the kernels so far have
   /// ended. Throws `OutOfMemory`, `UsageError` for a size that the device does not allow, or
   /// `DeviceError` for more than 16 KiB before ROCm 7.0.
+  ///
+  /// At first it is 1 KiB under CUDA, and at least 128 KiB on the host device. An overflow is a
+  /// `KernelError` on NVIDIA and a segmentation fault on the host; on AMD it is untried.
+  /// `-Xptxas=--suppress-stack-size-warning` silences nvcc's warning about recursion.
   void set_stack_size(std::size_t bytes) const;
 
   /// The bytes of stack that each thread of a kernel has.
@@ -81,6 +95,8 @@ class Device {
 
   /// Ends every wait in progress, on either side; the CPU's throw `Cancelled`. Work that starts
   /// after all that was queued has ended is not affected. Safe in a signal handler.
+  ///
+  /// A kernel is given two seconds to stop. Tandem installs no handler that calls this.
   void cancel() const noexcept;
 
   /// `Stream::for_each_async`, and then `Stream::wait`.

@@ -36,6 +36,10 @@ struct MarksOfString<capacity, std::index_sequence<bit...>>
 ///
 /// A longer string is cut, and remembers that. It then equals no whole string, so looking for it
 /// finds nothing; and a map refuses to store it, also inside a key or a value of another type.
+///
+/// `capacity` may be up to 1022. It takes one byte more, or two from 255 on, rounded up to a
+/// multiple of 8. A map cannot see a cut one in a struct's union, or in its variant or optional of
+/// another struct.
 template <std::size_t capacity>
 class alignas(std::uint64_t) FixedString : detail::MarksOfString<capacity> {
   static_assert(capacity >= 1 && capacity <= 1022, "a FixedString holds 1 to 1022 characters");

@@ -25,6 +25,16 @@ class HashMapView : public BasicMapView<detail::HashTable<Key, Value, Hasher, Eq
 /// `BasicMap` gives it `view`, `size`, `empty`, `clear`, `begin`, `end` and `contains`; `find`,
 /// `insert`, `assign`, `insert_or_assign`, `combine` and `erase`, each single and bulk; and
 /// `apply`.
+///
+/// No key is reserved, and the order is not fixed. After a bulk build it takes `2 * sizeof(Entry) +
+/// 2` bytes for each entry. In a full heap it refuses new keys soon after its `capacity()`, and
+/// finding, assigning and erasing still work.
+///
+/// On a GPU, a bulk insertion of 2^20 to 2^30 entries is dealt into bins, unless the heap is live
+/// or an entry is over 32 bytes. The bins take device memory: about 1.4 times a batch of 16-byte
+/// entries, and 1.7 times for 8 bytes. Without that room, the call inserts as usual. The memory is
+/// kept until `Region::release_mirror` or the heap's end, except on a stream or with a
+/// `device_budget`.
 template <class Key, class Value, class Hasher = Hash<Key>, class Equality = Equal<Key>>
 class HashMap : public BasicMap<detail::HashTable<Key, Value, Hasher, Equality>,
                                 HashMapView<Key, Value, Hasher, Equality>> {

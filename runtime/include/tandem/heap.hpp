@@ -19,6 +19,16 @@ namespace tandem {
 ///
 /// Allocating throws `OutOfMemory` when it is full. Allocating or freeing in a phased heap while it
 /// is lent throws `UsageError`, as does freeing what is not allocated.
+///
+/// Types keep their alignment up to 2 MiB. In a mirror, a kernel can allocate with an alignment
+/// above 4 KiB only if the CPU has done so in that heap. A block that the CPU frees is not reused
+/// until running kernels have ended. A `std::pmr` container that is destroyed while its phased heap
+/// is lent ends the program, since its destructor cannot throw. One that was copied, or sits in a
+/// struct that is not allocator-aware, allocates outside the heap unless it is given it.
+///
+/// Memory is pinned in pieces. A vendor's copy call may refuse a range that spans two, and
+/// `Stream::copy_async` takes any. Freed space is not sent, mirrored or counted against
+/// `device_budget`, but in the check mode it does not go back to the system.
 class Heap : public Region, public std::pmr::memory_resource {
  public:
   /// Throws `PlacementError` if the device cannot honour the options.

@@ -17,6 +17,10 @@ namespace tandem {
 ///
 /// On a live heap CPU threads can use it too. A misuse, such as a second free, throws on a CPU
 /// thread; in a kernel it gives `failed`, and whoever waits for the kernel gets the exception.
+///
+/// Retired blocks count as allocated until they are freed. A live or transparent heap can grow
+/// while a kernel runs; compute-sanitizer reports the new part as out of bounds, so under it call
+/// `Heap::reserve` first.
 class HeapView : public View {
   using Errand = detail::Errand;
 

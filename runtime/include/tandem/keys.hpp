@@ -6,6 +6,9 @@
 /// `const char*` or a `std::string_view`, is a compile error in either map, unless the functors are
 /// your own: for strings, use a `FixedString`.
 ///
+/// They refuse a struct with padding or floating-point members. Other pointers compare by address.
+/// No functor ever sees a half-written key.
+///
 /// A functor of your own, for either map, is trivially copyable, is marked `TANDEM_KERNEL`, gives
 /// the same answer on both sides and does not throw. If keys point into the map's heap, let it take
 /// a `const View&` first and follow them through that, so that it works in a mirror too:

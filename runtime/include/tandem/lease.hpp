@@ -34,17 +34,29 @@ struct LeaseOptions {
   /// For a read-only lease that sends nothing: kernels read the host's bytes, and a mirror catches
   /// up at a later lease. Quicker for a few reads of a large structure. If the memory is lent
   /// already, the new lease joins that one, wherever it is.
+  ///
+  /// A transparent heap does send if the device is busy, and its next ordinary launch sends
+  /// everything.
   bool in_place = false;
 
   /// Binds the lease to this stream, whose work alone may use it. The bytes go out and come back in
   /// the stream's order, and neither `lend` nor `end` blocks. Once the lease has ended, call the
   /// stream's `wait()` before following a bare pointer; Tandem's own calls wait by themselves.
+  ///
+  /// The next bound lease, on any stream, is queued behind it. `lend` does block in the check mode,
+  /// for memory that could not be pinned, and when a mirror in use must grow. On AMD it does not
+  /// prefetch managed memory.
   Stream* stream = nullptr;
 };
 
 /// The device's turn at a heap or region. The CPU's changes went out when it began, and the
 /// device's are back when it ends. It may span any number of launches. A transparent heap needs one
 /// only for kernels that Tandem does not launch, or to promise that kernels write nothing.
+///
+/// Its end does not wait for a `GpuQueue`'s tasks. A transparent heap's leases may overlap, and
+/// while it is lent it is given to every launch. On a card, a kernel's write under a read-only one
+/// is a `KernelError`. If a deadline or a cancel ends a lease of phased memory while its kernel
+/// runs, frees are put off, and no bare pointer may be followed until `Region::wait` has returned.
 class [[nodiscard]] Lease {
  public:
   /// Takes over the turn, which `other` then no longer ends.

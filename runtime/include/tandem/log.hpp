@@ -52,6 +52,8 @@ struct LogRecord {
 }  // namespace detail
 
 /// A `Log`, for a kernel to capture.
+///
+/// A line may have 120 characters and 7 values.
 class LogView {
  public:
   LogView() = default;

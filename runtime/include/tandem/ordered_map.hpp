@@ -86,6 +86,15 @@ class OrderedMapView : public BasicMapView<detail::Tree<Key, Value, Less>> {
 /// `BasicMap` gives it `view`, `size`, `empty`, `clear`, `begin`, `end` and `contains`; `find`,
 /// `insert`, `assign`, `insert_or_assign`, `combine` and `erase`, each single and bulk; and
 /// `apply`.
+///
+/// By default it uses `<`, with every NaN as one key above all numbers. It shrinks by writing new
+/// nodes: without room for three, erasing frees nothing, and emptying it from the front takes
+/// quadratic time. `clear` needs no room. Each thread that changes it keeps a few hundred spare
+/// nodes, which count as allocated.
+///
+/// Inside a loop over the map, what erased keys point to can be freed for up to 64 keys at each
+/// step; retire any more. With your own comparison, nothing retired in the heap is freed during a
+/// scan or an unfinished iteration.
 template <class Key, class Value, class Less = std::less<Key>>
 class OrderedMap
     : public BasicMap<detail::Tree<Key, Value, Less>, OrderedMapView<Key, Value, Less>> {

@@ -24,6 +24,9 @@ enum class Sharing : std::uint8_t {
 };
 
 /// Where kernels find the bytes.
+///
+/// `system` needs pageable access. `managed` needs concurrent managed access. A transparent
+/// `Region` is always in place.
 enum class Placement : std::uint8_t {
   automatic,  ///< Whichever suits the device and the sharing.
   fine,       ///< In place, in pinned host memory that is coherent while a kernel runs.
@@ -41,6 +44,9 @@ struct MemoryOptions {
   /// The most that a heap may hold. 0 means all of the host's memory where a heap can grow in
   /// place, and up to 1 GiB where all of it must be allocated at once (managed memory, and AMD
   /// without `Capabilities::grows_in_place`).
+  ///
+  /// The host's memory is the container's limit, if that is less. The n-th heap that exists gets at
+  /// most 4 TiB / n by default.
   std::size_t capacity = 0;
 
   /// The most device memory that a mirror may take. Past it, kernels work in place: on a whole
@@ -50,10 +56,25 @@ struct MemoryOptions {
   /// Promises that the CPU makes every write through `edit()`, or to memory allocated since the
   /// last launch, lease or snapshot. The next then sends only those 64-byte lines, instead of
   /// everything, or in a transparent heap every page that was written.
+  ///
+  /// The marks take 1.6% of the heap on each side. If other threads launch, edit inside
+  /// `Region::writing`. A `std::pmr` container does not mark its elements: after
+  /// `heap.edit(p).edges.push_back(e)`, call `heap.edit(&p->edges.back())` too.
   bool track_writes = false;
 
   /// Looks for unmarked writes at each hand-over, and for pointers that leave the heap. Slow. A
   /// phased heap is then mirrored on an APU too, to have something to compare with.
+  ///
+  /// An unmarked write is kept. A transparent heap that was built with no `AllocateIn` is reported
+  /// by its first read-only lease. A pointer that only the CPU follows looks like a mistake, as do
+  /// leftovers in a vector's spare capacity, so each is reported once and the next launch goes
+  /// ahead. In a phased heap the check misses:
+  ///
+  /// - a bare pointer that is read under a read-only lease, as in indexing a vector without
+  ///   `View::span`;
+  /// - a pointer to a freed block of the same heap;
+  /// - an index past the end of an `ArrayView`, or the view of an array that is gone;
+  /// - a kernel that captures by reference, or reads ordinary host memory.
   bool check = false;
 
   /// Promises that io_uring's registered buffers, RDMA and the like never write this heap. Without

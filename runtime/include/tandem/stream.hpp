@@ -39,6 +39,10 @@ class Stream {
   ~Stream();
 
   /// Runs `body(i)` for each `i` below `count`, in no order. `body` is copied.
+  ///
+  /// Neighbouring blocks get distant indices, since reading an `Array` in order, just after CPU
+  /// threads have used it, falls short of the link's speed. That slows a pass over device memory a
+  /// little.
   template <class Body>
   void for_each_async(std::size_t count, const Body& body) {
     for_each_async(0, count, body);

@@ -44,6 +44,9 @@ void upload_async(Stream& stream, void* to, const void* from, std::size_t bytes,
 
 /// Copies a kernel's input to the card while the CPU does something else. It keeps two copies, or
 /// three, so that it never overwrites one that kernels may be reading. For one thread at a time.
+///
+/// With nothing to overlap, reading in place is as quick. Under 128 KiB, `start` makes the copy
+/// itself, in host memory. While another kernel fills the card, give it `Carrier::copy_engine`.
 template <class T>
 class Upload {
  public:

@@ -44,6 +44,14 @@ TANDEM_KERNEL auto call_as(std::uint32_t place, Object& object, Function& functi
 ///
 /// If the class is not listed, a CPU thread gets a `UsageError` that names it. A kernel gets a
 /// value-initialised result without the call, and whoever waits for it gets a `KernelError`.
+///
+/// - The classes must override the function. Under nvcc they cannot be private or local.
+/// - The program needs RTTI. Multiple inheritance works, but kernels cannot reach a virtual base's
+///   members.
+/// - `function` returns one type: `void`, or one with a default value.
+/// - In a phased heap pass `view[pointer]`. With `track_writes`, cast to the derived class before
+///   `edit`, which marks only the bytes of the pointer's type.
+/// - After loading a library whose kernels use `visit`, call `Device::open` again, or they trap.
 template <class... Classes, class Object, class Function>
   requires(sizeof...(Classes) != 0)
 TANDEM_KERNEL auto visit(Object& object, Function&& function) {

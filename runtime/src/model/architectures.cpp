@@ -1,3 +1,31 @@
+// The sources of the figures:
+//
+// - Limits, sm_35 and later: CUDA 13's `cuda_occupancy.h` gives the same answer for every wave
+//   count, register count and size of shared memory. It takes a unit's threads, registers and
+//   shared memory as inputs; those are from libcu++'s `arch_traits.h` and the CUDA programming
+//   guide.
+// - Limits of sm_12 and sm_20; those inputs for sm_35 and sm_72: Third parties' copies of the
+//   tables in NVIDIA's occupancy spreadsheet
+// - NVIDIA's lanes and FP64 ratios: The programming guide. Before sm_70: the copies above, the
+//   guide's former table of throughputs, NVIDIA's description of GP100, and published clpeak
+//   results.
+// - AMD's waves, registers and shared memory: clang 22's occupancy remarks for some 130 kernels
+//   each. They differ only in that clang does not round shared memory up. ROCm's table of GPU
+//   specifications and comgr's ISA table give the same sizes. The barriers are those of LLVM's
+//   `AMDGPUBaseInfo.cpp`.
+// - AMD's granules of shared memory; what HIP counts as a unit: The HIP runtime's source (clr);
+//   Mesa for gfx700's granule
+// - AMD's lanes and FP64 ratios: ROCm's MI250 and MI300 pages, rocprofiler-compute's manual for
+//   gfx1151, AMD's peak rates as others quote them, and published clpeak results
+//
+// No row has been measured on AMD hardware for Tandem. These FP64 ratios are less certain than the
+// rest:
+//
+// - No source confirms sm_72's 32. The guide gives 2 for all of 7.x but 7.5, and does not name 7.2.
+// - gfx90c's is taken from gfx700, and gfx1035's from gfx1030 and gfx1036.
+// - Those of gfx1100 and gfx1201 are from gfx1103 and gfx1151, whose FP64 timings they share in
+//   LLVM's scheduling model. Some product lists give 32 for gfx1100, not 64.
+
 #include "model/architectures.hpp"
 
 #include <algorithm>
@@ -9,7 +37,6 @@ namespace tandem {
 namespace detail {
 namespace {
 
-// docs/device-model.md names the source of each figure.
 // clang-format off
 constexpr auto architecture_table = std::to_array<Architecture>({
   //           wave  most per unit  block | registers              | shared memory          | FP32   FP64

@@ -1,8 +1,7 @@
 # Compiles the manual's C++ blocks that are not whole programs; check_installed.sh runs the others.
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-set(sources library_fragments.cpp example_fragments.cpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${sources} extract.sh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} fragments.cpp extract.sh)
 
 set(extracted ${CMAKE_CURRENT_BINARY_DIR}/extracted)
 file(REMOVE_RECURSE ${extracted})
@@ -10,12 +9,8 @@ execute_process(COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/extract.sh ${extracted} ${pa
                 COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB fragments RELATIVE ${extracted} ${extracted}/*.inc)
 
-set(included "")
-foreach(source IN LISTS sources)
-  file(STRINGS ${source} lines REGEX "^#include \".*\\.inc\"")
-  list(TRANSFORM lines REPLACE "^#include \"(.*)\".*" "\\1")
-  list(APPEND included ${lines})
-endforeach()
+file(STRINGS fragments.cpp included REGEX "^#include \".*\\.inc\"")
+list(TRANSFORM included REPLACE "^#include \"(.*)\".*" "\\1")
 
 foreach(fragment IN LISTS included)
   if(NOT fragment IN_LIST fragments)
@@ -33,17 +28,11 @@ foreach(fragment IN LISTS fragments)
     file(STRINGS ${extracted}/${fragment} origin LIMIT_COUNT 1)
     string(REGEX REPLACE "#line ([0-9]+) \"(.*)\"" "\\2:\\1" origin "${origin}")
     message(SEND_ERROR "Nothing compiles the C++ at ${origin}. Give it a main(), or include "
-                       "\"${fragment}\" in a source of tests/build/manual.")
+                       "\"${fragment}\" in tests/build/manual/fragments.cpp.")
   endif()
 endforeach()
 
 add_library(manual-fragments OBJECT)
-tandem_kernel_sources(manual-fragments library_fragments.cpp)
+tandem_kernel_sources(manual-fragments fragments.cpp)
 target_include_directories(manual-fragments PRIVATE ${include_dir})
 target_link_libraries(manual-fragments PRIVATE tandem::tandem)
-
-# These hold no kernels, so one back end is enough.
-if(TANDEM_BUILD_PROGRAMS AND TANDEM_BACKEND STREQUAL "host")
-  target_sources(manual-fragments PRIVATE example_fragments.cpp)
-  target_link_libraries(manual-fragments PRIVATE tandem::bench)
-endif()

@@ -30,6 +30,16 @@ namespace tandem::bench {
 ///
 /// Each mode builds a structure of its own. Throws `UsageError` for a workload without nodes or
 /// queries, or whose `changed` is not from 0 to 1.
+///
+/// - `query` only reads, and only within the heap, so a `change` that uses `new` needs its own
+///   `AllocateIn`. Run once with the workload's `check` set, on a card or with `--device
+///   host:discrete`.
+/// - A GPU rounds differently, so give a floating-point answer an `operator==` with a tolerance.
+/// - The mode `cpu` uses all cores, but does not interleave searches.
+/// - All of `copy` is timed, and the verdict is only as fair as that is quick: reuse the buffers,
+///   flatten in parallel, and send one part while flattening the next.
+/// - `--sweep` tries 1/256, 1/16 and all of `nodes`, and batches from 1/4096 of `batch`, with 0,
+///   0.1% and 10% changed. Its modes run one after another.
 template <class Structure, class... Arguments>
 void add_structure(Registry& registry, const Context& context, const Workload& workload,
                    const Arguments&... arguments) {

@@ -1,10 +1,42 @@
 #pragma once
 
+// How an edge list's layout is judged from its first 500 rows, where no flag says:
+//
+// - Delimiter: tab, `;`, `,`, `|` or runs of blanks; a first line `sep=;` is honoured
+// - Comments: lines that start with `#` or `%`, except a spreadsheet's `#N/A` and its like
+// - Title: up to 20 rows above the table are skipped
+// - Header: a row with names such as `source` and `target`, or words above numbers
+// - Ends of an edge: the columns so named, else the first two after any row labels
+// - Weight: a column named like `weight`, `cost` or `length`, else the only other numeric one that
+//   is no id or date; without a header, the one after the ends, if no other holds numbers but row
+//   numbers or Unix times
+// - Direction: each row's own, from a `Type` column of `Directed` and `Undirected` or a `directed`
+//   column of true and false; else undirected after SNAP's `# Undirected graph` or KONECT's `% sym`
+// - Decimal mark: a point or a comma, with thousands separators, wherever only one reading is
+//   possible; `1,234` between semicolons is a fraction
+// - Vertices: `NAME.v` beside `NAME.e`, one id a line
+// - Names match in any case, and without a unit or a type: `Cost (km)` and `cost:float` are `cost`.
+//   Neo4j's `:START_ID` and `:END_ID` are the ends.
+// - The first column holds row labels if the header's first cell is empty or the header is one cell
+//   short. Between blanks, that also needs quotes, names for the ends, or labels that count the
+//   rows.
+// - A dictionary such as `{'length': 5.0}` is a set of named columns. An edge without the key
+//   weighs 1.
+// - Empty rows and unused columns are skipped. So are a repeated header and, below a header, a row
+//   with neither id. Quoted fields may hold delimiters, doubled quotes and, outside ids, line
+//   breaks.
+// - SNAP's and KONECT's edge counts are checked.
+//
+// Among ids, three cases get a note, unless `--text-ids` says to take every id as it is:
+//
+// - `7.0` or `1e+05`, among whole numbers or beside `7` or `100000`, is that whole number.
+// - `NA`, `NULL` and their like, among text ids, are vertices.
+// - A letter with a combining accent differs from its one-character form.
+
 #include <span>
 
 #include "graph/io/detail/formats.hpp"
 
-// How an edge list's layout is judged from its first rows.
 namespace graph::io::detail {
 
 // table_sample.cpp
