@@ -35,8 +35,8 @@ function(_tandem_check_rocm root version bitcode)
   endforeach()
 endfunction()
 
-# Defines tandem::rocm: the headers, the libraries, and what CLANG needs to give right code.
-function(_tandem_define_rocm root clang)
+# Defines tandem::rocm: the headers, the libraries, and what clang needs to give right code.
+function(_tandem_define_rocm root)
   set(only_there PATHS ${root} NO_DEFAULT_PATH)
   set(folders PATH_SUFFIXES lib lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE})
   find_path(TANDEM_HIP_INCLUDE_DIR hip/hip_runtime_api.h ${only_there} PATH_SUFFIXES include)
@@ -58,14 +58,10 @@ function(_tandem_define_rocm root clang)
 
   # LLVM spills scalar registers into the lanes of a vector register, which it then copies in all
   # lanes, active or not. Before LLVM 20 the copy can land on a value that an inactive lane still
-  # needs. Spilling to memory makes no such copies. The fix (llvm-project pull request 93526) gave
-  # these registers an allocator of their own, whose option shows it whatever the version says.
-  execute_process(COMMAND ${clang} -x c++ -fsyntax-only -mllvm -wwm-regalloc=greedy /dev/null
-                  RESULT_VARIABLE unfixed OUTPUT_QUIET ERROR_QUIET)
-  if(unfixed)
-    target_compile_options(tandem::rocm INTERFACE
-      "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-mllvm -amdgpu-spill-sgpr-to-vgpr=false>")
-  endif()
+  # needs (llvm-project pull request 93526), and 22 can lose the lanes between two turns of a loop
+  # (186348). Spilling to memory has neither fault.
+  target_compile_options(tandem::rocm INTERFACE
+    "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-mllvm -amdgpu-spill-sgpr-to-vgpr=false>")
 endfunction()
 
 # Adds OPTION and VALUE to CMAKE_HIP_FLAGS, unless OPTION is there.
@@ -156,6 +152,6 @@ function(_tandem_choose_rocm)
     endif()
     set_property(GLOBAL PROPERTY TANDEM_ROCM ${root})
     set_property(GLOBAL PROPERTY TANDEM_ROCM_BITCODE ${bitcode})
-    _tandem_define_rocm(${root} ${clang})
+    _tandem_define_rocm(${root})
   endif()
 endfunction()

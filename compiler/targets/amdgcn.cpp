@@ -112,9 +112,7 @@ std::unique_ptr<TargetMachine> lower_for_amd(Module& module, StringRef architect
   if (version.Major == 0) report_fatal_error("this version of LLVM does not know that GPU");
   const bool is_kaveri = version.Major == 7;
   if (is_kaveri) set_option("amdgpu-function-calls", "false");  // See runtime/CMakeLists.txt.
-  // Scalar registers that are spilled into a vector register's lanes can be lost: by LLVM 19 as
-  // cmake/use_rocm.cmake says, and by 22 between two turns of a loop (llvm-project pull request
-  // 186348). A lane's loop over its units keeps a mask for each place that can give up.
+  // See cmake/use_rocm.cmake. A lane's loop keeps a mask for each place that can give up.
   set_option("amdgpu-spill-sgpr-to-vgpr", "false");
 
   for (Function* function : bodies_of(module)) leave_cpu_layout(*function);

@@ -81,22 +81,18 @@ else()
   tandem_scope_check(gfx90a ${CMAKE_HIP_COMPILER} ${flags} --offload-arch=gfx90a)
   tandem_scope_check(llvm ${CMAKE_HIP_COMPILER} ${flags} --offload-arch=gfx90c -emit-llvm)
 
-  # It has only to compile.
-  add_library(library-assertions OBJECT)
-  tandem_kernel_sources(library-assertions library_assertions.cpp)
-  target_link_libraries(library-assertions PRIVATE tandem::tandem)
-  target_compile_options(library-assertions PRIVATE ${to_assembly} -D_GLIBCXX_ASSERTIONS)
-  set_target_properties(library-assertions PROPERTIES HIP_ARCHITECTURES gfx942 UNITY_BUILD OFF
-                        EXPORT_COMPILE_COMMANDS OFF)
-
-  # A target, so that it gets just the options that a user's kernels get.
-  add_library(register-spills OBJECT)
-  tandem_kernel_sources(register-spills register_spills.cpp)
-  target_link_libraries(register-spills PRIVATE tandem::tandem)
-  target_compile_options(register-spills PRIVATE ${to_assembly} -O3)
-  # clang-tidy cannot use a command for the device alone.
-  set_target_properties(register-spills PROPERTIES HIP_ARCHITECTURES gfx942 UNITY_BUILD OFF
-                        EXPORT_COMPILE_COMMANDS OFF)
+  # Targets, so that they get just the options that a user's kernels get. clang-tidy cannot use a
+  # command for the device alone.
+  function(tandem_assembly name source option)
+    add_library(${name} OBJECT)
+    tandem_kernel_sources(${name} ${source})
+    target_link_libraries(${name} PRIVATE tandem::tandem)
+    target_compile_options(${name} PRIVATE ${to_assembly} ${option})
+    set_target_properties(${name} PROPERTIES HIP_ARCHITECTURES gfx942 UNITY_BUILD OFF
+                          EXPORT_COMPILE_COMMANDS OFF)
+  endfunction()
+  tandem_assembly(library-assertions library_assertions.cpp -D_GLIBCXX_ASSERTIONS) # It need only compile.
+  tandem_assembly(register-spills register_spills.cpp -O3)
   set(check_spills ${CMAKE_CURRENT_SOURCE_DIR}/check_register_spills.sh)
   add_test(NAME register-spills COMMAND ${check_spills} safe $<TARGET_OBJECTS:register-spills>)
 

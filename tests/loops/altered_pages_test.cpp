@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -86,6 +87,17 @@ TEST_F(AlteredPages, ItemsWorkBesideAGuardPageWhichAChildKeeps) {
   ASSERT_EQ(mprotect(bytes_.data(), page, read_write), 0);
   EXPECT_EQ(bytes_[0], 1);
   expect_seen_by_device(bytes_);
+}
+
+TEST_F(AlteredPages, AnObjectMayLieAcrossTheEdgeOfAGuardPagesPiece) {
+  constexpr std::size_t piece = 2 << 20;
+  auto* const block = static_cast<char*>(std::aligned_alloc(piece, 2 * piece));
+  ASSERT_EQ(mprotect(block + 2 * piece - page, page, PROT_NONE), 0);
+  const std::span pairs{new (block + piece - 104) std::array<long, 2>[10]{}, 10};
+  parallel_for_each(
+      pairs, [](std::array<long, 2>& pair) { pair = {pair[1] + 1, pair[0] + 2}; }, On::gpu);
+  EXPECT_THAT(pairs, testing::Each(testing::ElementsAre(1, 2)));
+  std::free(block);
 }
 
 TEST_F(AlteredPages, AFileMappedOverABlockGetsEveryWriteAndOutlivesIt) {

@@ -148,6 +148,38 @@ TEST(Language, RecursionThatIsMutualOrDeep) {
   expect_same(4, [](int i) { return deep(5000 * i); });
 }
 
+[[gnu::noinline]] std::pair<long, double> both_halves(int n) { return {n * 3L, n / 4.0}; }
+
+/// Values of every width outlive its calls.
+double mixed_walk(int depth, unsigned seed) {
+  if (depth == 0) return seed % 7;
+  using Floats = float __attribute__((vector_size(12)));
+  const auto pair = both_halves(int(seed % 100));
+  const Floats floats{float(seed % 5), float(depth), 0.5F};
+  const auto wide = static_cast<unsigned __int128>(scramble(seed)) << 70 | seed;
+  const auto narrow = static_cast<signed char>(scramble(seed, 1));
+  const long double extended = seed / 3.0L;
+  const double left = mixed_walk(depth - 1, scramble(seed, 2));
+  const double right = narrow < 0 ? mixed_walk(depth - 1, unsigned(left)) : pair.second;
+  return double(long(extended + left) % 1000 + pair.first) +
+         (floats * float(right))[narrow & 1] / 64 +
+         double(unsigned(wide >> (long(right) & 63)) % 100);
+}
+
+TEST(Language, RecursionKeepsValuesOfEveryKind) {
+  expect_same(200, [](int i) { return mixed_walk(i % 7, i); });
+}
+
+TEST(Language, BlocksMoveOverThemselvesAtAnyAlignment) {
+  expect_same(3000, [](int i) {
+    std::vector<unsigned char> bytes(1400);
+    for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = scramble(at);
+    const auto pick = [&](unsigned which) { return scramble(i, which) % 700 & -(1U << i % 4); };
+    std::memmove(&bytes[pick(0)], &bytes[pick(1)], pick(2));
+    return bytes;
+  });
+}
+
 struct Large {
   std::array<long, 40> words;
 };

@@ -109,13 +109,18 @@ void AlteredPages::lock(Stage stage) {
   if (stage == Stage::allocator) mutex_.lock();
 }
 
-// The child has new pages, and stopping the writers may have changed the parent's protection.
+void AlteredPages::describe(ForkPlan& plan) {
+  for_each_altered(span_, [&](Run run, auto) {
+    plan.protected_otherwise.emplace_back(first() + run.first, run.size());
+  });
+}
+
 void AlteredPages::unlock(bool in_child) {
+  if (!in_child) return mutex_.unlock();
   for_each_altered(span_, [](Run run, std::uint8_t state) {
     if (state != is_replaced) mprotect(first() + run.first, run.size(), state ^ usual_protection);
   });
-  // A recursive mutex knows its thread by a number, and the child's has another.
-  in_child ? void(std::construct_at(&mutex_)) : mutex_.unlock();
+  std::construct_at(&mutex_);  // It knows its thread by a number, and the child's has another.
 }
 
 }  // namespace tandem::detail::loops::heap

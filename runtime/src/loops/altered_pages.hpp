@@ -33,7 +33,7 @@ class AlteredPages final : public ForkParty {
   RunSet replaced();
 
   void lock(Stage stage) override;
-  void describe(ForkPlan& /*plan*/) override {}
+  void describe(ForkPlan& plan) override;
   void unlock(bool in_child) override;
 
  private:

@@ -89,10 +89,6 @@ struct EndStores {
   std::uint32_t* has_written;
   LaunchOutcome* outcome;
 
-  TANDEM_KERNEL static std::uint32_t take_place(std::uint32_t& count, std::uint32_t places = 1) {
-    return fetch<Operation::add, Scope::device>(&count, places, Order::relaxed);
-  }
-
   TANDEM_KERNEL void operator()(const Block& block, Found& found) const {
     const bool ends = ending != Ending::none &&
                       (ending != Ending::merge_if_plain || parameters.outcome->is_plain());

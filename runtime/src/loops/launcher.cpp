@@ -77,9 +77,10 @@ Stores Launcher::choose_stores(const Progress& progress) const {
   if (!progress.needs.uses_atomics) return Stores::undoable;
   // Lifted code makes its other atomics of these three, and no AMD GPU claims those on floats.
   const bool has_atomics = (device.native_atomics & pcie_operations) == pcie_operations;
+  // An access that ends in an altered piece has to give up.
   const bool may_be_direct = progress.batch.is_beside_cpu &&
                              progress.code.direct_stack_bytes() != 0 && has_atomics &&
-                             is_new_standard();
+                             is_new_standard() && !(heap::is_on() && heap::is_any_page_altered());
   return may_be_direct ? Stores::direct : Stores::to_copies;
 }
 

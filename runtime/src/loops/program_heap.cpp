@@ -164,10 +164,12 @@ void clear_bytes(void* start, std::size_t bytes) noexcept {
 }
 
 void clear_pages(void* pages, std::size_t bytes) noexcept {
-  if (altered_pages().is_any_in({offset_of(pages), offset_of(pages) + bytes}) ||
-      !allocators->pieces.discard(unwatched(pages), bytes)) {
-    clear_bytes(pages, bytes);
-  }
+  const Run all{offset_of(pages), offset_of(pages) + bytes};
+  if (!altered_pages().is_any_in(all) && allocators->pieces.discard(unwatched(pages), bytes))
+    return;
+  const Uncaptured uncaptured;
+  for (const Run run : difference_of({all}, altered_pages().replaced()))
+    clear_bytes(first() + run.first, run.size());
 }
 
 std::size_t piece_count() { return is_on() ? allocators->pieces.count() : 0; }

@@ -9,8 +9,9 @@ namespace tandem::detail::loops {
 bool ReachedPieces::add_missed(std::span<const std::uint32_t> table, unsigned round) {
   constexpr unsigned patient_rounds = 32;
   const auto with = [&](std::uint32_t bits) {
-    return heap::in_use(
-        set_where({0, table.size()}, [&](std::size_t i) { return (table[i] & bits) != 0; }));
+    return heap::in_use(set_where({0, table.size()}, [&](std::size_t i) {
+      return (table[i] & bits) != 0 && (table[i] & piece::by_windows) == 0;
+    }));
   };
   const RunSet fresh = difference_of(with(piece::missed | piece::missed_store), all);
   const RunSet fresh_stored = difference_of(with(piece::missed_store), stored);

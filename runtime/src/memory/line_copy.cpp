@@ -114,7 +114,7 @@ struct LineCopyKernel {
     const bool is_marked = group < last_group && copy.marks.groups[group] != 0;
     if (Wave::active().ballot(is_marked) != 0 && group < last_group) copy.marks.groups[group] = 0;
     if (!is_marked) return;
-    list.groups[fetch<Operation::add, Scope::device>(&list.group_count, 1, Order::relaxed)] = index;
+    list.groups[take_place(list.group_count)] = index;
   }
 
   TANDEM_KERNEL void take_lines(const Block& block, unsigned index, unsigned part,
@@ -124,8 +124,7 @@ struct LineCopyKernel {
     unsigned marked = Quad{marks}.differences({});
     marks = {};
     if (marked == 0) return;
-    std::uint32_t place =
-        fetch<Operation::add, Scope::device>(&list.count, count_lanes(marked), Order::relaxed);
+    std::uint32_t place = take_place(list.count, count_lanes(marked));
     for (; marked != 0; marked &= marked - 1) {
       list.lines[place++] = index * lines_per_group + part * sizeof(Quad) + first_lane(marked);
     }

@@ -2,6 +2,7 @@
 
 #include "device/runtime.hpp"
 #include "platform/pages.hpp"
+#include "platform/run_sets.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -13,12 +14,6 @@ constexpr std::size_t mirror_granule = SparseMemory::granule;
 
 /// Less freed space than this is not worth mapping around.
 constexpr std::size_t slight_waste = 4 * mirror_granule;
-
-std::size_t total_size(const std::vector<Run>& runs) {
-  std::size_t sum = 0;
-  for (const Run run : runs) sum += run.size();
-  return sum;
-}
 
 /// Kernels may allocate whatever is free, so only a read-only lease ends with the last live byte.
 std::size_t addresses_for(const LentBytes& lent) {
@@ -40,7 +35,7 @@ bool Mirror::keep(const LentBytes& lent) {
   if (!spans(lent) && !is_cut_short) return false;
   const std::vector<Run> granules = granules_for(lent);
   // Making it afresh sends everything, which what has been freed since pays for.
-  const std::size_t needed = may_be_sparse_ ? total_size(granules) : lent.view.bytes;
+  const std::size_t needed = may_be_sparse_ ? size_of(granules) : lent.view.bytes;
   if (!lent.continues && device_bytes_ > needed + needed / 2 + 2 * slight_waste) return false;
   return std::ranges::all_of(granules, [&](Run run) { return back(run); });
 }
@@ -48,7 +43,7 @@ bool Mirror::keep(const LentBytes& lent) {
 bool Mirror::remake(const LentBytes& lent) {
   release();
   const std::size_t whole = addresses_for(lent);
-  const std::size_t needed = total_size(granules_for(lent));
+  const std::size_t needed = size_of(granules_for(lent));
   // One allocation is quicker to make than a sparse mirror, and most heaps are dense.
   const bool is_wasteful = whole > needed + std::max(needed / 8, slight_waste);
   alignment_ = lent.alignment;
@@ -62,10 +57,8 @@ bool Mirror::remake(const LentBytes& lent) {
 std::vector<Run> Mirror::granules_for(const LentBytes& lent) const {
   std::vector<Run> granules;
   const auto add = [&](Run run) {
-    if (run.size() == 0) return;
-    run = {run.first / mirror_granule * mirror_granule, round_up(run.last, mirror_granule)};
-    if (granules.empty() || granules.back().last < run.first) granules.push_back(run);
-    granules.back().last = run.last;
+    if (run.size() != 0)
+      append(granules, {round_down(run.first, mirror_granule), round_up(run.last, mirror_granule)});
   };
   for (const Run run : lent.live) add(run);
   if (lent.view.writable) add({lent.top(), lent.top() + lent.spare_bytes});

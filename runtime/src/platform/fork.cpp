@@ -22,8 +22,7 @@ namespace {
 
 using PageRuns = std::vector<std::span<std::byte>>;
 
-/// The pages that `ranges` touch, in order and each once.
-PageRuns pages_of(const PageRuns& ranges) {
+RunSet addresses_of(const PageRuns& ranges) {
   std::vector<Run> runs;
   for (const std::span<std::byte> range : ranges) {
     const auto address = reinterpret_cast<std::uintptr_t>(range.data());
@@ -31,8 +30,13 @@ PageRuns pages_of(const PageRuns& ranges) {
     runs.push_back(
         {round_down(address, page_bytes()), round_up(address + range.size(), page_bytes())});
   }
+  return set_of(std::move(runs));
+}
+
+/// The pages that `ranges` touch and `others` do not, in order and each once.
+PageRuns pages_of(const PageRuns& ranges, const PageRuns& others = {}) {
   PageRuns pages;
-  for (const Run run : set_of(std::move(runs))) {
+  for (const Run run : difference_of(addresses_of(ranges), addresses_of(others))) {
     pages.emplace_back(reinterpret_cast<std::byte*>(run.first), run.size());
   }
   return pages;
@@ -96,7 +100,7 @@ class Forks {
     for (const auto& [first, second] : plan.mapped_twice) {
       plan.pinned.insert(plan.pinned.end(), {first, {second, first.size()}});
     }
-    stop_.emplace(pages_of(plan.pinned));
+    stop_.emplace(pages_of(plan.pinned, plan.protected_otherwise));
     const PageRuns in_use = pages_of(plan.in_use);
     for (const std::span<std::byte> shared : pages_of(plan.shared)) {
       copies_.push_back({shared, copy_for_child(shared, in_use, MAP_PRIVATE)});

@@ -27,6 +27,8 @@ struct ForkPlan {
   std::vector<std::span<std::byte>> shared;
   std::vector<MappedTwice> mapped_twice;     ///< Shared too. These must not overlap.
   std::vector<std::span<std::byte>> in_use;  ///< The child's other shared bytes are zero.
+  /// Their writers are not stopped, since that may leave pages readable and writable.
+  std::vector<std::span<std::byte>> protected_otherwise;
 };
 
 /// Something that must be at rest during a fork.

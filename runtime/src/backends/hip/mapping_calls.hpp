@@ -33,23 +33,23 @@ struct MappingCalls {
   }
 
   static std::string objection() {
-    constexpr int rocm_6_3 = 60'300'000;
-    constexpr int rocm_6_4_0 = 60'400'000;
     constexpr int rocm_6_4_2 = 60'443'484;
-    int version = 0;
-    if (!succeeded(hipRuntimeGetVersion(&version)) || version < rocm_6_3) {
-      return "before ROCm 6.3, hipMemMap reports success when it fails";
-    }
-    const bool leaks = version >= rocm_6_4_0 && version < rocm_6_4_2;
+    if (is_before_rocm(6, 3)) return "before ROCm 6.3, hipMemMap reports success when it fails";
+    const bool leaks = !is_before_rocm(6, 4) && version() < rocm_6_4_2;
     return leaks ? "in ROCm 6.4.0 and 6.4.1, hipMemRelease frees nothing" : "";
   }
 
   /// ROCm 7.14 holds a file descriptor for each handle, until it is released.
   static constexpr bool may_hold_descriptors = true;
 
+  /// 0 if it is not known.
+  static int version() {
+    int number = 0;
+    return succeeded(hipRuntimeGetVersion(&number)) ? number : 0;
+  }
+
   static bool is_before_rocm(int major, int minor) {
-    int version = 0;
-    return !succeeded(hipRuntimeGetVersion(&version)) || version / 100'000 < 100 * major + minor;
+    return version() / 100'000 < 100 * major + minor;
   }
 
   /// ROCr did so until February 2025 (ROCR-Runtime, issue 287).

@@ -64,8 +64,7 @@ struct ListChanges {
       TANDEM_UNROLL
       for (unsigned i = 0; i < reads_in_flight; ++i) {
         if (!differs[i] || start + i * block.size() >= quads) continue;
-        found.quads[fetch<Operation::add, Scope::device>(&found.count, 1, Order::relaxed)] =
-            std::uint16_t(start + i * block.size());
+        found.quads[take_place(found.count)] = std::uint16_t(start + i * block.size());
       }
     }
     block.sync();

@@ -42,10 +42,6 @@ struct Bins {
   std::uint32_t* rest;
   std::uint32_t size;
 
-  TANDEM_KERNEL static std::uint32_t take_place(std::uint32_t& count) {
-    return fetch<Operation::add, Scope::device>(&count, 1, Order::relaxed);
-  }
-
   TANDEM_KERNEL void leave(std::uint32_t which) const {
     rest[take_place(counts[size].value)] = which;
   }
@@ -75,7 +71,7 @@ struct DealEntries : FillStep<Structure> {
     if (!change.is_admitted(memory)) return;
     const std::uint64_t bin =
         call.route.map.home_of(memory, {nullptr, bins.size}, change.key).bucket;
-    const std::uint32_t place = Bins::take_place(bins.counts[bin].value);
+    const std::uint32_t place = take_place(bins.counts[bin].value);
     if (place >= Bins::room) return bins.leave(Bins::in_batch | std::uint32_t(i));
     bins.entries[bin * Bins::room + place] = {{change.key, change.value}};
   }

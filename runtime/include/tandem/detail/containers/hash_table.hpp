@@ -168,7 +168,22 @@ struct HashTable {
     // Its key is compared with others of the bucket, and its place may be in the other half.
     if (!intent.writes) return;
     prefetch_line(table.slot(home.bucket, home.slot ^ bucket_slots / 2));
-    memory.prefetch_marks(table.word(home.bucket), table.slot(home.bucket, home.slot));
+    const Slot* const slot = table.slot(home.bucket, home.slot);
+    const bool is_word_marked = reach_most_words(table, intent.writes_in_call);
+    memory.prefetch_marks(
+        slot, is_word_marked ? static_cast<const void*>(slot) : table.word(home.bucket));
+  }
+
+  static bool reach_most_words(const Table& table, std::size_t writes) {
+    return writes >= table.buckets / (line_bytes / sizeof(std::uint64_t));
+  }
+
+  /// For a pinned CPU thread. Many writes would mark most lines of the words anyway, and threads
+  /// would take those marks from each other all along.
+  void expect_writes(const Memory& memory, std::size_t writes) const {
+    const Table table = Table::of(memory, root);
+    if (reach_most_words(table, writes))
+      memory.mark(table.word(0), table.buckets * sizeof(std::uint64_t));
   }
 
   /// Half full with that many entries.

@@ -165,6 +165,13 @@ struct MapBulkBody {
                      const Value* totals = nullptr) const {
     const auto item_at = [=](std::size_t n) { return first + (chosen != nullptr ? chosen[n] : n); };
     const ThreadSection section{route.memory.link(), may_write};
+    const std::size_t all_writes = may_write && batch.actions.empty() ? batch.keys.size() : 0;
+    if constexpr (requires { route.map.expect_writes(route.memory, all_writes); }) {
+      if (first == 0 && all_writes != 0) {
+        const Pin pin{route.memory.link(), Wave{1}, true};
+        route.map.expect_writes(route.memory, all_writes);
+      }
+    }
     ThreadWrites<Structure> writes{route.memory, route.map};
     const auto run = [&](std::size_t n, typename Structure::Hint hint) {
       const std::size_t i = item_at(n);
@@ -181,7 +188,8 @@ struct MapBulkBody {
       }
     };
     const auto intent_at = [&](std::size_t n) {
-      return Intent<Key>{batch.keys[item_at(n)], action_at(item_at(n)) != MapAction::find};
+      return Intent<Key>{batch.keys[item_at(n)], action_at(item_at(n)) != MapAction::find,
+                         all_writes};
     };
     run_in_groups(route.memory, route.map, count, intent_at, run);
   }

@@ -54,6 +54,7 @@ template <class Key>
 struct Intent {
   const Key& key;
   bool writes;
+  std::size_t writes_in_call = 0;  ///< If that is known.
 };
 
 /// Those of a CPU thread's `total` operations that share a pin.

@@ -122,7 +122,7 @@ class Memory {
     } else {
       detail::store<Scope::system>(at(word), value, order);
     }
-    mark(word, sizeof(T));
+    mark_word(word);
   }
 
   /// An acquire.
@@ -138,7 +138,7 @@ class Memory {
   template <class T>
   TANDEM_KERNEL T add(T* word, std::type_identity_t<T> amount, Order order) const {
     constexpr Operation op = Operation::add;
-    mark_count(word);
+    mark_word(word);
     if (excludes_only_lanes()) return fetch<op, Scope::device>(at(word), amount, order);
     return state().link.route(op) == Route::native
                ? fetch<op, Scope::system>(at(word), amount, order)
@@ -221,7 +221,7 @@ class Memory {
   }
 
   template <class T>
-  TANDEM_KERNEL void mark_count(const T* word) const {
+  TANDEM_KERNEL void mark_word(const T* word) const {
 #if !defined(TANDEM_DETAIL_GPU_CODE)
     if (!in_kernel()) {
       if (link_.mirrored) mark_shared_word(*link_.service, word);

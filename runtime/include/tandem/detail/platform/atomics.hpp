@@ -282,4 +282,10 @@ TANDEM_KERNEL T fetch_by_cas(T* word, T operand, Order order) {
   return old;
 }
 
+/// The first of the next places in a list that a kernel's lanes fill. Relaxed: a barrier or the
+/// kernel's end publishes it.
+TANDEM_KERNEL inline std::uint32_t take_place(std::uint32_t& count, std::uint32_t places = 1) {
+  return fetch<Operation::add, Scope::device>(&count, places, Order::relaxed);
+}
+
 }  // namespace tandem::detail
