@@ -127,7 +127,7 @@ for version in 6.2 6.10 7.0; do
   clang opt/rocm-$version/lib/llvm/bin/clang++ $((${version%.*} + 13))
 done
 expect '' "${install[@]}"
-expect '*7.0, with /opt/rocm-7.0/lib/llvm/bin/clang++*for gfx942;gfx1151:*bitcode [[]] *' \
+expect '*7.0, with /opt/rocm-7.0/lib/llvm/bin/clang++*for gfx942;gfx1151:*bitcode [[]*spill*' \
   "${configure[@]}"
 expect '*7.0, with /usr/bin/clang++-22*' HIPCXX=clang++-22 "${configure[@]}"
 ln -s rocm-6.10 "$machine/opt/rocm"
