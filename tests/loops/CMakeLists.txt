@@ -59,7 +59,7 @@ loop_test(process allocation_test.cpp altered_pages_test.cpp foreign_test.cpp hi
 add_library(linearizability OBJECT ../runtime/containers/linearizability.cpp)
 target_include_directories(linearizability PUBLIC ..)
 target_link_libraries(linearizability PRIVATE GTest::gtest)
-target_include_directories(test-loops-process PRIVATE ../../examples/loops)
+target_include_directories(test-loops-process PRIVATE ../../examples/loops ../../runtime/src)
 add_library(prebuilt_library SHARED prebuilt_library.cpp)
 target_link_libraries(test-loops-process PRIVATE linearizability prebuilt_library)
 

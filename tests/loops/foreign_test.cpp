@@ -1,5 +1,6 @@
 // Atomics that items share with code which the plugin has not compiled.
 
+#include "loops/atomic_merge.hpp"
 #include "on_device.hpp"
 #include "prebuilt_library.hpp"
 
@@ -7,6 +8,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <memory>
 
 namespace tandem::test {
 namespace {
@@ -21,6 +23,21 @@ TEST(ForeignCode, ALockThatALibraryTookDuringALaunchLosesNoUpdate) {
   const long by_library = add_after_each_copy(nullptr);
   EXPECT_GT(by_library, 0);
   EXPECT_EQ(guarded.count, 2 * contenders + by_library);
+}
+
+// Such a launch sends no records of the heap's atomics, and the pages are scanned before the gate
+// shuts. So only the watch can see a write that falls between the two.
+TEST(ForeignCode, AnAtomicWriteAfterTheScanDisturbsALaunchThatTookTheHeapForQuiet) {
+  const auto in_heap = std::make_unique<std::atomic<int>>(0);
+  std::atomic<int> on_stack = 0;
+  const auto disturbs = [](volatile std::atomic<int>* word, bool is_heap_quiet) {
+    const detail::loops::AtomicWatch watch;
+    ++*word;
+    return !are_undisturbed({}, watch, is_heap_quiet);
+  };
+  EXPECT_TRUE(disturbs(in_heap.get(), true));
+  EXPECT_FALSE(disturbs(in_heap.get(), false));
+  EXPECT_FALSE(disturbs(&on_stack, true));
 }
 
 TEST(ForeignCode, MemoryThatProcessesShareTakesOnlyLoadsAndBlindAdditionsFromTheDevice) {
