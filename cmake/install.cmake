@@ -16,7 +16,7 @@ target_include_directories(tandem INTERFACE
 
 # The manual, with the sources and results that it links to.
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC PATTERN reference EXCLUDE)
+install(DIRECTORY docs examples TYPE DOC PATTERN Doxyfile EXCLUDE PATTERN *.dox EXCLUDE)
 install(DIRECTORY bench/results DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
 
 if(TANDEM_BUILD_PROGRAMS)

@@ -11,14 +11,17 @@ TANDEM_KEEP_LIFTED=$work "$1/clang++" -std=c++20 -O2 -flto=full -fpass-plugin="$
 
 fail() { echo "${code##*/} $*" >&2 && exit 1; }
 
-# Whether the innermost loop around each 64-bit swap reads the clock. Comments name a block's loop.
+# Whether the innermost loop around each 64-bit swap calls `poll`, and that reads the clock.
+# Comments name a block's loop.
 swaps_watch_clock() {
-  awk '/^(\.LBB|; %bb\.)/ { block = substr($1, 3, length($1) - 3); loop = "none" }
+  awk '/^[A-Za-z_]/ { is_poll = /4poll/ }
+       /^(\.LBB|; %bb\.)/ { block = substr($1, 3, length($1) - 3); loop = "none" }
        /in Loop: Header=/ { loop = $0; sub(/.*Header=/, "", loop); sub(/ .*/, "", loop) }
        /Loop Header:/ { loop = block }
        /_atomic_swap_(x2|b64)/ { swaps[loop] }
-       /s_memrealtime|s_memtime|MSG_RTN_GET_REALTIME/ && loop != "none" { clocks[loop] }
-       END { for (loop in swaps) if (!(loop in clocks)) exit 1 }' "$1"
+       /4poll.*@rel32/ && loop != "none" { polls[loop] }
+       /s_memrealtime|s_memtime|MSG_RTN_GET_REALTIME/ && is_poll { has_clock = 1 }
+       END { for (loop in swaps) if (!(loop in polls && has_clock)) exit 1 }' "$1"
 }
 
 for code in "$work"/*.s; do
