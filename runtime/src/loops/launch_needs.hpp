@@ -20,8 +20,8 @@ struct LaunchNeeds {
   std::uint32_t frees = 1024;
   std::uint32_t atomics = 1024;
   bool has_new_windows = false;  ///< Since a launch was last merged.
-  bool is_heap_quiet =
-      false;  ///< No thread wrote its pieces during the latest launch that observed one.
+  /// No thread wrote its pieces during the latest launch that went by an atomic's value.
+  bool is_heap_quiet = false;
   bool uses_atomics = false;           ///< Known only on an APU.
   bool observes_atomics = false;       ///< Items go by the value of one,
   bool observes_windows = false;       ///< and outside the program's heap.
